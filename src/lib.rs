@@ -2,5 +2,6 @@
 
 pub mod digest;
 pub mod record;
+pub mod stats;
 pub mod template;
 pub mod value;

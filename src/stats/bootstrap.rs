@@ -1,0 +1,192 @@
+//! The plain percentile bootstrap over whole units.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+use rayon::prelude::*;
+
+use super::covariate::Regression;
+use super::formula::Formula;
+use super::generator::{Mulberry32, SplitMix64, Stream};
+use super::method::{NoBound, Settings, Side, finite};
+use super::moments::sum;
+use super::sample::{Part, Sample, sampled_units};
+use super::statistic::{Statistic, interpolate};
+
+/// Resamples that are summed side by side, so that no addition waits for the one before it.
+const LANES: usize = 8;
+/// Indices that are drawn at a time, in a loop that vectorises.
+const BLOCK: usize = 256;
+
+/// The estimate in each resample, before any factor or offset.
+#[derive(Clone, Debug)]
+pub struct Resamples {
+    sorted: Vec<f64>,
+    undefined: usize,
+}
+
+impl Resamples {
+    pub fn of(sample: &Sample, settings: Settings) -> Resamples {
+        let draws = match sample {
+            Sample::Mean { values, .. } => values.len(),
+            Sample::Adjusted { covariate, .. } => covariate.len(),
+            Sample::Compound { parts, units, .. } => sampled_units(parts, *units).len(),
+        };
+        let count = settings.resamples as usize;
+        let mut sorted = if draws as u64 * count as u64 <= 1 << 32 {
+            resample(sample, Mulberry32::new(settings.seed), count)
+        } else {
+            resample(sample, SplitMix64(settings.seed.into()), count)
+        };
+        sorted.retain(|value| value.is_finite());
+        sorted.sort_unstable_by(f64::total_cmp);
+        Resamples { undefined: count - sorted.len(), sorted }
+    }
+
+    /// A resample with no value counts as lying beyond the bound.
+    pub fn bound(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
+        let resamples = self.sorted.len() + self.undefined;
+        let needed = (1.0 / alpha).ceil() as usize;
+        if resamples < needed.max(1) {
+            return Err(NoBound::TooFewResamples { resamples, needed });
+        }
+        let position = match side {
+            Side::Lower => alpha * (resamples - 1) as f64 - self.undefined as f64,
+            Side::Upper => (1.0 - alpha) * (resamples - 1) as f64,
+        };
+        if position < 0.0 || position > self.sorted.len() as f64 - 1.0 {
+            Err(NoBound::RestsOnOneUnit)
+        } else if self.sorted.first() == self.sorted.last() {
+            Err(NoBound::NoSpread)
+        } else {
+            finite(interpolate(&self.sorted, position))
+        }
+    }
+}
+
+fn resample(sample: &Sample, stream: impl Stream, count: usize) -> Vec<f64> {
+    match sample {
+        Sample::Mean { values, .. } => means(values, stream, count, Level::new()),
+        Sample::Adjusted { values, covariate, .. } => {
+            adjusted_means(values, covariate, stream, count)
+        }
+        Sample::Compound { parts, formula, units } => {
+            compounds(parts, formula, *units, stream, count)
+        }
+    }
+}
+
+fn means(values: &[f64], stream: impl Stream, count: usize, level: Level) -> Vec<f64> {
+    // A length that is a power of two lets a mask stand in for the bounds check.
+    let mut table = vec![0.0; values.len().next_power_of_two()];
+    table[..values.len()].copy_from_slice(values);
+    let n = values.len() as u32;
+    let mut means = vec![0.0; count];
+    means.par_chunks_mut(LANES).enumerate().for_each(|(group, means)| {
+        let sums = dispatch!(level, _simd => sum_lanes(&table, n, stream, (group * LANES) as u64));
+        means.iter_mut().zip(sums).for_each(|(mean, sum)| *mean = sum / f64::from(n));
+    });
+    means
+}
+
+/// The sums of the resamples from `first` on, each in its own draw order.
+#[inline(always)]
+fn sum_lanes(table: &[f64], n: u32, stream: impl Stream, first: u64) -> [f64; LANES] {
+    assert!(!table.is_empty());
+    let mask = table.len() - 1;
+    let mut sums = [0.0; LANES];
+    let mut indices = [[0_u32; BLOCK]; LANES];
+    for start in (0..n as usize).step_by(BLOCK) {
+        let length = BLOCK.min(n as usize - start);
+        for (resample, block) in (first..).zip(&mut indices) {
+            let position = resample * u64::from(n) + start as u64;
+            for (offset, index) in block[..length].iter_mut().enumerate() {
+                *index = stream.index(position + offset as u64, n);
+            }
+        }
+        for offset in 0..length {
+            for (sum, block) in sums.iter_mut().zip(&indices) {
+                *sum += table[block[offset] as usize & mask];
+            }
+        }
+    }
+    sums
+}
+
+/// As many draws from `units` as it holds, reading the stream from `position`.
+fn draws(stream: impl Stream, position: usize, units: Range<usize>) -> impl Iterator<Item = usize> {
+    let (first, n) = (units.start, units.len());
+    (position..position + n)
+        .map(move |position| first + stream.index(position as u64, n as u32) as usize)
+}
+
+/// Paired units and the covariate's extra units are drawn apart, since the design fixes both counts.
+fn adjusted_means(
+    values: &[f64],
+    covariate: &[f64],
+    stream: impl Stream,
+    count: usize,
+) -> Vec<f64> {
+    let (paired, all) = (values.len(), covariate.len());
+    let one = |resample: usize| {
+        let (y, mut x): (Vec<f64>, Vec<f64>) = draws(stream, resample * all, 0..paired)
+            .map(|unit| (values[unit], covariate[unit]))
+            .unzip();
+        x.extend(draws(stream, resample * all + paired, paired..all).map(|unit| covariate[unit]));
+        Regression::of(&y, &x).map_or(f64::NAN, |line| line.value())
+    };
+    (0..count).into_par_iter().map(one).collect()
+}
+
+fn compounds(
+    parts: &[Part],
+    formula: &Formula,
+    units: usize,
+    stream: impl Stream,
+    count: usize,
+) -> Vec<f64> {
+    let units = sampled_units(parts, units);
+    let parts: Vec<Drawable> = parts.iter().map(|part| Drawable::new(part, &units)).collect();
+    let one = |resample: usize| {
+        let drawn: Vec<usize> = draws(stream, resample * units.len(), 0..units.len()).collect();
+        formula.at(&parts.iter().map(|part| part.value(&drawn)).collect::<Vec<_>>())
+    };
+    (0..count).into_par_iter().map(one).collect()
+}
+
+/// A part laid out for drawing whole units.
+struct Drawable<'a> {
+    part: &'a Part,
+    rows: Vec<Range<usize>>,
+    /// Each unit's sum, which spares means and sums a pass over the rows.
+    totals: Vec<f64>,
+}
+
+impl<'a> Drawable<'a> {
+    fn new(part: &'a Part, units: &[u32]) -> Drawable<'a> {
+        let rows: Vec<Range<usize>> = part.rows_by_unit(units).collect();
+        let totals = rows.iter().map(|rows| sum(part.x[rows.clone()].iter().copied())).collect();
+        Drawable { part, rows, totals }
+    }
+
+    fn value(&self, drawn: &[usize]) -> f64 {
+        let total = || sum(drawn.iter().map(|&unit| self.totals[unit]));
+        let gather = |column: &[f64]| -> Vec<f64> {
+            drawn
+                .iter()
+                .filter_map(|&unit| column.get(self.rows[unit].clone()))
+                .flatten()
+                .copied()
+                .collect()
+        };
+        match self.part.statistic {
+            Statistic::Sum => total(),
+            Statistic::Mean => {
+                total() / drawn.iter().map(|&unit| self.rows[unit].len()).sum::<usize>() as f64
+            }
+            statistic => {
+                statistic.of(&gather(&self.part.x), &gather(&self.part.y)).unwrap_or(f64::NAN)
+            }
+        }
+    }
+}

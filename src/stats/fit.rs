@@ -1,0 +1,260 @@
+//! An estimate on a sample: its value, spread, bounds and floor.
+
+use std::sync::OnceLock;
+
+use super::bootstrap::Resamples;
+use super::compound::{Compound, auto_method};
+use super::covariate::Regression;
+use super::distributions::normal_critical;
+use super::floor::{Floor, Goal, MIN_PILOT, NoFloor, Spread};
+use super::method::{Method, NoBound, Requested, Settings, Side, finite};
+use super::moments::Moments;
+use super::pivot::Pivot;
+use super::rate_floor::RateGoal;
+use super::rates::{clopper_pearson, tango};
+use super::sample::{Part, Sample, Scale, units_with_rows};
+use super::ties::Variety;
+
+/// Units above, at and below zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub wins: usize,
+    pub ties: usize,
+    pub losses: usize,
+}
+
+impl Tally {
+    fn of(values: &[f64], factor: f64) -> Tally {
+        let wins = values.iter().filter(|&value| value * factor > 0.0).count();
+        let losses = values.iter().filter(|&value| value * factor < 0.0).count();
+        Tally { wins, ties: values.len() - wins - losses, losses }
+    }
+}
+
+/// Resampling and leaving out happen at most once, when a bound or a spread first needs them.
+#[derive(Clone, Debug)]
+pub struct Fit {
+    sample: Sample,
+    settings: Settings,
+    method: Method,
+    n: usize,
+    /// The estimate before its factor and offset.
+    center: Option<f64>,
+    summary: Summary,
+    resamples: OnceLock<Resamples>,
+}
+
+#[derive(Clone, Debug)]
+enum Summary {
+    Undefined,
+    Mean(Moments),
+    Adjusted(Regression),
+    /// With each part's value.
+    Compound(Vec<f64>, OnceLock<Box<Compound>>),
+}
+
+impl Fit {
+    pub fn new(sample: Sample, settings: Settings) -> Fit {
+        let (n, summary) = match &sample {
+            Sample::Mean { values, .. } => (
+                values.len(),
+                Moments::of(values).map(|moments| (moments.mean, Summary::Mean(moments))),
+            ),
+            Sample::Adjusted { values, covariate, .. } => (
+                values.len(),
+                Regression::of(values, covariate)
+                    .map(|line| (line.value(), Summary::Adjusted(line))),
+            ),
+            Sample::Compound { parts, formula, .. } => {
+                let values: Vec<f64> = parts.iter().map(Part::value).collect();
+                (
+                    units_with_rows(parts).len(),
+                    Some((formula.at(&values), Summary::Compound(values, OnceLock::new()))),
+                )
+            }
+        };
+        let (center, summary) = summary.filter(|(center, _)| center.is_finite()).unzip();
+        let method = choose(&sample, settings.method);
+        let summary = summary.unwrap_or(Summary::Undefined);
+        Fit { sample, settings, method, n, center, summary, resamples: OnceLock::new() }
+    }
+
+    pub fn sample(&self) -> &Sample {
+        &self.sample
+    }
+
+    pub fn value(&self) -> Option<f64> {
+        self.rescale(self.center?).ok()
+    }
+
+    /// The independent units that have at least one row.
+    pub fn n(&self) -> usize {
+        self.n
+    }
+
+    pub fn method(&self) -> Method {
+        self.method
+    }
+
+    /// The sd of one unit's value on the estimate's scale; for anything but a mean, standard error × √n.
+    pub fn sd(&self) -> Option<f64> {
+        let sd = match &self.summary {
+            _ if self.method == Method::None => return None,
+            Summary::Mean(moments) => moments.sd * self.factor().abs(),
+            _ => self.pivot().ok()?.standard_error * (self.n as f64).sqrt(),
+        };
+        (self.n > 1 && sd.is_finite()).then_some(sd)
+    }
+
+    pub fn tally(&self) -> Option<Tally> {
+        self.unit_values().map(|values| Tally::of(values, self.factor()))
+    }
+
+    /// The bound that the true value lies beyond with probability `alpha`.
+    pub fn bound(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
+        self.value().ok_or(NoBound::Undefined)?;
+        let side = side.through(self.factor());
+        let values = self.unit_values().unwrap_or_default();
+        let bound = match self.method {
+            Method::None => return Err(self.why_no_method()),
+            Method::THall => Variety::at_a_glance(values)
+                .require()
+                .and_then(|()| self.pivot()?.bound(side, alpha))?,
+            Method::ClopperPearson => {
+                clopper_pearson(Tally::of(values, 1.0).wins, self.n, side, alpha)
+            }
+            Method::Tango => {
+                let Tally { wins, losses, .. } = Tally::of(values, 1.0);
+                tango(wins, losses, self.n, side, alpha)
+            }
+            Method::T | Method::JackknifeT | Method::Bootstrap if self.n < 2 => {
+                return Err(NoBound::TooFewUnits { units: self.n, needed: 2 });
+            }
+            Method::T | Method::JackknifeT => self.pivot()?.symmetric().bound(side, alpha)?,
+            Method::Bootstrap => self.resamples().bound(side, alpha)?,
+            Method::OrderStatistic
+            | Method::JackknifeHall
+            | Method::FiellerHall
+            | Method::QuantileMover => self.compound()?.bound(side, alpha)?,
+        };
+        self.rescale(bound)
+    }
+
+    /// The smallest effect that these units would call significant, by the normal approximation.
+    pub fn observed_floor(&self, alpha: f64) -> Option<f64> {
+        finite(normal_critical(alpha) * self.sd()? / (self.n as f64).sqrt()).ok()
+    }
+
+    /// The floor of a planned study, with this sample as its pilot.
+    pub fn floor(&self, goal: &Goal) -> Result<Floor, NoFloor> {
+        let too_small = Err(NoFloor::SmallPilot { units: self.n });
+        match &self.sample {
+            _ if self.method == Method::None => Err(NoFloor::NoBound(self.why_no_method())),
+            Sample::Mean { scale: Scale::Rate, factor, offset, .. } => {
+                RateGoal::single(goal, *factor, *offset)
+                    .map(|rate| rate.floor(self.settings.method))
+            }
+            _ if self.n < MIN_PILOT => too_small,
+            Sample::Mean { values, scale: Scale::PairedRate, factor, offset } => {
+                let discordant = self.n - Tally::of(values, 1.0).ties;
+                RateGoal::paired(goal, *factor, *offset, discordant, self.n)
+                    .map(|rate| rate.floor(self.settings.method))
+            }
+            _ => match self.spread(goal).map_err(NoFloor::NoBound)? {
+                spread if spread.sd > 0.0 || goal.min_sd > 0.0 => Ok(spread.floor(goal)),
+                _ => Err(NoFloor::NoSpread),
+            },
+        }
+    }
+
+    fn spread(&self, goal: &Goal) -> Result<Spread, NoBound> {
+        let pivot = self.pivot()?;
+        let auto = self.settings.method == Requested::Auto;
+        let sd = match &self.summary {
+            Summary::Adjusted(line) => Some(line.planned_sd(goal.units_factor)),
+            Summary::Compound(..) if auto => self
+                .compound()?
+                .linked_error(goal.threshold, goal.target)
+                .map(|error| error * (self.n as f64).sqrt()),
+            _ => None,
+        };
+        let least_units = match self.unit_values() {
+            _ if !auto => pivot.n + 1 - pivot.df as usize,
+            Some(values) => Variety::of(values).units_needed(goal.power),
+            None => self.compound()?.units_needed(goal.side, goal.alpha, goal.power),
+        };
+        Ok(Spread {
+            sd: sd.or_else(|| self.sd()).ok_or(NoBound::Undefined)?,
+            df: pivot.df,
+            least_units,
+        })
+    }
+
+    fn why_no_method(&self) -> NoBound {
+        match &self.sample {
+            Sample::Compound { formula, .. } if formula.parts().is_empty() => NoBound::NoSpread,
+            _ => NoBound::Extreme,
+        }
+    }
+
+    fn unit_values(&self) -> Option<&[f64]> {
+        match &self.sample {
+            Sample::Mean { values, .. } | Sample::Adjusted { values, .. } => Some(values),
+            Sample::Compound { .. } => None,
+        }
+    }
+
+    fn factor(&self) -> f64 {
+        if let Sample::Mean { factor, .. } = self.sample { factor } else { 1.0 }
+    }
+
+    fn rescale(&self, value: f64) -> Result<f64, NoBound> {
+        let offset = match self.sample {
+            Sample::Mean { offset, .. } | Sample::Adjusted { offset, .. } => offset,
+            Sample::Compound { .. } => 0.0,
+        };
+        finite(self.factor() * value + offset)
+    }
+
+    fn pivot(&self) -> Result<Pivot, NoBound> {
+        match &self.summary {
+            Summary::Mean(moments) => Ok(Pivot::of_mean(moments)),
+            Summary::Adjusted(line) => Ok(line.pivot()),
+            _ => self.compound()?.plain,
+        }
+    }
+
+    fn compound(&self) -> Result<&Compound, NoBound> {
+        match (&self.sample, &self.summary) {
+            (Sample::Compound { parts, formula, units }, Summary::Compound(values, compound)) => {
+                Ok(compound.get_or_init(|| Box::new(Compound::new(parts, formula, *units, values))))
+            }
+            _ => Err(NoBound::Undefined),
+        }
+    }
+
+    /// Resampling runs outside the lock: a rayon thread that waits for it may take up other work that
+    /// asks this same fit for a bound.
+    fn resamples(&self) -> &Resamples {
+        self.resamples.get().unwrap_or_else(|| {
+            let resamples = Resamples::of(&self.sample, self.settings);
+            self.resamples.get_or_init(|| resamples)
+        })
+    }
+}
+
+fn choose(sample: &Sample, requested: Requested) -> Method {
+    let auto = match sample {
+        Sample::Mean { scale: Scale::Rate, .. } => Method::ClopperPearson,
+        Sample::Mean { scale: Scale::PairedRate, .. } => Method::Tango,
+        Sample::Mean { .. } | Sample::Adjusted { .. } => Method::THall,
+        Sample::Compound { parts, formula, .. } => auto_method(parts, formula),
+    };
+    match requested {
+        _ if auto == Method::None => auto,
+        Requested::Auto => auto,
+        Requested::T if matches!(sample, Sample::Compound { .. }) => Method::JackknifeT,
+        Requested::T => Method::T,
+        Requested::Bootstrap => Method::Bootstrap,
+    }
+}

@@ -1,0 +1,56 @@
+//! Random generators whose state is a counter, so that threads can start anywhere in one stream.
+
+/// A stream that can be read at any position.
+pub trait Stream: Copy + Sync {
+    fn at(self, position: u64) -> u32;
+
+    /// The draw at `position`, as an index below `n`.
+    #[inline(always)]
+    fn index(self, position: u64, n: u32) -> u32 {
+        ((u64::from(self.at(position)) * u64::from(n)) >> 32) as u32
+    }
+}
+
+/// Tommy Ettinger's generator. Its period is 2³².
+#[derive(Clone, Copy, Debug)]
+pub struct Mulberry32(u32);
+
+impl Mulberry32 {
+    const INCREMENT: u32 = 0x6d2b_79f5;
+
+    pub fn new(seed: u32) -> Mulberry32 {
+        Mulberry32(seed)
+    }
+
+    pub fn next_u32(&mut self) -> u32 {
+        let value = self.at(0);
+        self.0 = self.0.wrapping_add(Self::INCREMENT);
+        value
+    }
+}
+
+impl Stream for Mulberry32 {
+    #[inline(always)]
+    fn at(self, position: u64) -> u32 {
+        let mut t =
+            self.0.wrapping_add((position as u32).wrapping_add(1).wrapping_mul(Self::INCREMENT));
+        t = (t ^ (t >> 15)).wrapping_mul(t | 1);
+        t ^= t.wrapping_add((t ^ (t >> 7)).wrapping_mul(t | 61));
+        t ^ (t >> 14)
+    }
+}
+
+/// The high half of SplitMix64, for more draws than Mulberry32's period.
+#[derive(Clone, Copy, Debug)]
+pub struct SplitMix64(pub u64);
+
+impl Stream for SplitMix64 {
+    #[inline(always)]
+    fn at(self, position: u64) -> u32 {
+        let mut z =
+            self.0.wrapping_add(position.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        ((z ^ (z >> 31)) >> 32) as u32
+    }
+}

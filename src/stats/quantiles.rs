@@ -1,0 +1,218 @@
+//! Bounds on quantiles from order statistics, alone and in formulas.
+
+use super::distributions::{binomial_tail, normal_critical, t_critical};
+use super::formula::Formula;
+use super::jackknife::{Link, guarded};
+use super::leave_out::{LeaveOut, Rows};
+use super::method::{NoBound, Side, finite};
+use super::moments::{Moments, dot, standardised, sum};
+use super::pivot::Pivot;
+use super::solve::{first_true, root};
+use super::statistic::{interpolate, sorted};
+
+/// One quantile of a part's rows.
+#[derive(Clone, Debug)]
+pub struct Quantile {
+    p: f64,
+    sorted: Vec<f64>,
+    /// How the share of rows above the quantile changes when each unit is left out.
+    pub shifts: Vec<f64>,
+    /// The units that have rows.
+    units: usize,
+    /// The number of independent rows that would be worth as much as these.
+    effective_rows: f64,
+    /// The degrees of freedom behind that number; `None` if each unit has one row.
+    df: Option<f64>,
+}
+
+impl Quantile {
+    pub fn new(rows: Rows, p: f64, value: f64) -> Quantile {
+        let x = &rows.part.x;
+        let above: Vec<f64> =
+            x.iter().map(|&row| if row == value { 0.5 } else { f64::from(row > value) }).collect();
+        let shifts = rows.shifts(&above);
+        let sizes = || rows.part.unit.chunk_by(|a, b| a == b).map(|unit| unit.len() as f64);
+        let (units, count) = (sizes().count(), x.len() as f64);
+        let (mut effective_rows, mut df) = (count, None);
+        if units < x.len() {
+            // At worst each unit's rows are copies of one another.
+            let at_worst = count * count / sum(sizes().map(|size| size * size));
+            let row_sd = Moments::of(&above).map_or(0.0, |moments| moments.sd);
+            let pivot = guarded(Link::Identity, 0.0, &shifts)
+                .ok()
+                .filter(|pivot| pivot.standard_error > 0.0);
+            effective_rows = pivot
+                .map_or(at_worst, |pivot| libm::pow(row_sd / pivot.standard_error, 2.0).min(count));
+            df = Some(pivot.map_or(f64::INFINITY, |pivot| pivot.df).min(units as f64 - 1.0));
+        }
+        Quantile { p, sorted: sorted(x), shifts, units, effective_rows, df }
+    }
+
+    /// The rise of the quantile function about `p`, across the span that a 95% interval covers.
+    pub fn slope(&self) -> f64 {
+        let half = 1.96 * (self.p * (1.0 - self.p) / self.effective_rows).sqrt();
+        let (low, high) = ((self.p - half).max(0.0), (self.p + half).min(1.0));
+        let at = |p: f64| interpolate(&self.sorted, p * (self.sorted.len() - 1) as f64);
+        if high > low { (at(high) - at(low)) / (high - low) } else { 0.0 }
+    }
+
+    /// The share of the population on `side` of the quantile.
+    fn share_beyond(&self, side: Side) -> f64 {
+        if side == Side::Lower { self.p } else { 1.0 - self.p }
+    }
+
+    /// The effective rows, less an allowance for having estimated them (Korn and Graubard).
+    fn trials(&self, alpha: f64) -> f64 {
+        let alpha = alpha.min(0.4);
+        self.effective_rows
+            * self
+                .df
+                .map_or(1.0, |df| libm::pow(normal_critical(alpha) / t_critical(alpha, df), 2.0))
+    }
+
+    /// The fewest units like these whose most extreme row is a bound.
+    pub fn units_needed(&self, side: Side, alpha: f64) -> usize {
+        let trials = libm::log(alpha) / libm::log1p(-self.share_beyond(side));
+        ((trials * (self.units as f64 / self.effective_rows)).ceil() as usize).max(1)
+    }
+
+    /// The chance that fewer than `rank` of `trials` rows lie beyond the quantile.
+    fn miss(&self, rank: f64, trials: f64, side: Side) -> f64 {
+        binomial_tail(trials + 1.0 - rank, trials, self.share_beyond(side.opposite()))
+    }
+
+    fn too_few(&self, side: Side, alpha: f64) -> NoBound {
+        NoBound::TooFewUnits {
+            units: self.units,
+            needed: self.units_needed(side, alpha).max(self.units + 1),
+        }
+    }
+
+    /// The row at `rank`, counting from 1 at the end on `side`.
+    fn row(&self, rank: usize, side: Side) -> f64 {
+        let index = rank.clamp(1, self.sorted.len()) - 1;
+        self.sorted[if side == Side::Lower { index } else { self.sorted.len() - 1 - index }]
+    }
+
+    /// The exact bound for independent rows, whatever their distribution.
+    pub fn order_statistic(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
+        let n = self.sorted.len();
+        let too_far_in = |rank| self.miss(rank as f64, n as f64, side) > alpha;
+        match first_true(too_far_in, 1, n, self.share_beyond(side) * n as f64).unwrap_or(n + 1) {
+            1 => Err(self.too_few(side, alpha)),
+            rank => Ok(self.row(rank - 1, side)),
+        }
+    }
+
+    /// The same bound at a fractional rank among the effective rows.
+    fn interpolated(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
+        let trials = self.trials(alpha);
+        if trials < 1.0 || self.miss(1.0, trials, side) > alpha {
+            return Err(self.too_few(side, alpha));
+        }
+        let rank = root(|rank| self.miss(rank, trials, side) - alpha, 1.0, trials);
+        let rank = rank * (self.sorted.len() as f64 + 1.0) / (trials + 1.0);
+        let whole = rank as usize;
+        let (outer, inner) = (self.row(whole, side), self.row(whole + 1, side));
+        // Between tied values the population has no mass, and the quantile cannot lie there.
+        let tied =
+            (whole > 1 && self.row(whole - 1, side) == outer) || self.row(whole + 2, side) == inner;
+        Ok(if tied { outer } else { outer + (inner - outer) * rank.fract() })
+    }
+}
+
+/// A formula that reads quantiles, bounded by the method of variance estimates recovery (MOVER): each
+/// source of error moves the formula as far as its own bound, and the moves add as correlated errors do.
+#[derive(Clone, Debug)]
+pub struct Mover {
+    formula: Formula,
+    values: Vec<f64>,
+    /// Each with the index of its part.
+    pub quantiles: Vec<(usize, Quantile)>,
+    /// The error from all other parts together, if they have any.
+    smooth: Option<Pivot>,
+    /// Between the quantiles, and then the other parts.
+    correlations: Vec<Vec<f64>>,
+}
+
+impl Mover {
+    pub fn new(
+        formula: &Formula,
+        values: &[f64],
+        quantiles: Vec<(usize, Quantile)>,
+        leave_out: &LeaveOut,
+    ) -> Result<Mover, NoBound> {
+        let held = |part| quantiles.iter().any(|(index, _)| *index == part).then(|| values[part]);
+        let others = leave_out.holding(formula, held);
+        let smooth = Some(guarded(Link::Identity, formula.at(values), &others)?)
+            .filter(|pivot| pivot.standard_error > 0.0);
+        let columns = quantiles.iter().map(|(_, quantile)| &quantile.shifts).chain([&others]);
+        let columns: Vec<Vec<f64>> = columns.map(|column| standardised(column)).collect();
+        let correlations =
+            columns.iter().map(|a| columns.iter().map(|b| dot(a, b)).collect()).collect();
+        Ok(Mover {
+            formula: formula.clone(),
+            values: values.to_vec(),
+            quantiles,
+            smooth,
+            correlations,
+        })
+    }
+
+    pub fn bound(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
+        let value = self.formula.at(&self.values);
+        // Each move is signed by the way that its source went, which orients the correlations.
+        let mut moves = Vec::new();
+        for (part, quantile) in &self.quantiles {
+            let toward = side.through(gradient(&self.formula, &self.values, *part));
+            let bound = quantile.interpolated(toward, alpha)?;
+            let moved = with_part(&self.formula, &self.values, *part, bound);
+            if self.formula == Formula::Part(*part) {
+                return Ok(bound);
+            }
+            // Only a pole or a turning point on the way can send the formula backwards.
+            if moved.is_nan()
+                || (side.sign() * (moved - value) < 0.0
+                    && toward.sign() * (bound - self.values[*part]) > 0.0)
+            {
+                return Err(NoBound::NearZero);
+            }
+            moves.push(toward.sign() * (moved - value).abs());
+        }
+        moves.extend(
+            self.smooth
+                .map(|pivot| side.sign() * pivot.critical(side, alpha) * pivot.standard_error),
+        );
+        let units =
+            self.quantiles.iter().map(|(_, quantile)| quantile.units).min().unwrap_or(0) as f64;
+        // A few units can agree by chance, so errors are never trusted to cancel in full.
+        let trust = units / (units + 2.0);
+        let mut variance = 0.0;
+        for (i, a) in moves.iter().enumerate() {
+            for (j, b) in moves.iter().enumerate() {
+                let shared = a * b * self.correlations[i][j];
+                variance += if i == j { a * b } else { shared.max(trust * shared) };
+            }
+        }
+        finite(value + side.sign() * variance.max(0.0).sqrt())
+    }
+}
+
+fn with_part(formula: &Formula, values: &[f64], part: usize, value: f64) -> f64 {
+    formula.evaluate(&|index| if index == part { value } else { values[index] })
+}
+
+/// A number with the sign of the formula's slope in one part.
+pub fn gradient(formula: &Formula, values: &[f64], part: usize) -> f64 {
+    let at = values[part];
+    let mut nudge = 1e-6 * at.abs().max(1e-100);
+    // A nudge to a part at or near zero can vanish in the rounding of the others.
+    while nudge < 1e100 {
+        let rise = with_part(formula, values, part, at + nudge) - formula.at(values);
+        if rise != 0.0 {
+            return rise;
+        }
+        nudge *= 1e4;
+    }
+    0.0
+}
