@@ -28,7 +28,7 @@ drop7 selftest
 
 SEED    --seed N, or --worker to answer lines such as {\"seed\": 7}
 SEARCH  --depth 2 --strata 7 --cache 8192
-KEY     --every 6 --rollouts 128 --horizon 20
+KEY     --every 6 --rollouts 128 --horizon 40
 LESSON  --every 6 --teacher-depth 4 and SEARCH
 GAMES   --start N --count K --out FILE [--report FILE]";
 
@@ -137,7 +137,7 @@ fn rollouts(options: &mut Options) -> Result<Rollouts, String> {
     Ok(Rollouts {
         every: every(options)?,
         count: options.number("--rollouts", 2..=4096)?.unwrap_or(128),
-        horizon: options.number("--horizon", 1..=2000)?.unwrap_or(20),
+        horizon: options.number("--horizon", 1..=2000)?.unwrap_or(40),
     })
 }
 

@@ -1,9 +1,8 @@
 //! `imitate`: a shallow search, alone or with a learned residual, graded against a deeper one.
 
-use crate::features::COUNT;
 use crate::grade::Grade;
 use crate::json::Object;
-use crate::model::{Model, Sample, add_scaled, mean};
+use crate::model::{Model, Sample, contrasts};
 use crate::positions::{self, Afterstate};
 use crate::search::{Player, Settings};
 
@@ -38,29 +37,20 @@ impl Lesson<'_> {
         Object::of_seed(seed).with_rows(rows)
     }
 
-    /// What a residual learns from one game: the teacher's value less the student's. Only the order
-    /// of columns matters, so features and targets are taken relative to the position's mean.
+    /// What a residual learns from one game: the teacher's value less the student's.
     pub fn samples(&self, seed: u64) -> Vec<Sample> {
         let (mut student, mut teacher) = (Player::new(self.student), Player::new(self.teacher));
         let mut samples = Vec::new();
         for (_, position) in positions::sampled(seed, self.every) {
             let (deep, shallow) = (teacher.values(&position), student.values(&position));
-            let pairs = deep.iter().flatten().zip(shallow.iter().flatten());
-            let gaps: Vec<f64> = pairs.map(|(deep, shallow)| deep - shallow).collect();
-            let afterstates: Vec<_> = position
-                .legal_columns()
-                .map(|column| Afterstate::new(&position, column).features)
-                .collect();
-            let mut total = [0.0; COUNT];
-            for features in &afterstates {
-                add_scaled(&mut total, features, 1.0);
-            }
-            let centre = total.map(|sum| sum / gaps.len() as f64);
-            for (mut features, gap) in afterstates.into_iter().zip(&gaps) {
-                add_scaled(&mut features, &centre, -1.0);
-                let targets = vec![(gap - mean(&gaps)).clamp(-LARGEST_TARGET, LARGEST_TARGET)];
-                samples.push(Sample { features, targets });
-            }
+            let gap = |column: usize| {
+                let features = Afterstate::new(&position, column).features;
+                Some(Sample::new(features, vec![deep[column]? - shallow[column]?]))
+            };
+            let gaps: Vec<Sample> = position.legal_columns().filter_map(gap).collect();
+            samples.extend(contrasts(&gaps).map(|(features, gap)| {
+                Sample::new(features, vec![gap.clamp(-LARGEST_TARGET, LARGEST_TARGET)])
+            }));
         }
         samples
     }

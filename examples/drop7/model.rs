@@ -23,10 +23,34 @@ impl Kind {
     }
 }
 
-/// Features, and what was observed with them: one value, or one for each rollout.
 pub struct Sample {
     pub features: Features,
-    pub targets: Vec<f64>,
+    /// What the fit aims at.
+    pub target: f64,
+    /// What errors are measured on, such as the rollouts whose mean is `target`.
+    pub outcomes: Vec<f64>,
+}
+
+impl Sample {
+    pub fn new(features: Features, outcomes: Vec<f64>) -> Self {
+        Self { features, target: mean(&outcomes), outcomes }
+    }
+}
+
+/// How each of a position's columns differs from their mean, which is all that orders them.
+pub fn contrasts(columns: &[Sample]) -> impl Iterator<Item = (Features, f64)> {
+    let count = columns.len() as f64;
+    let mut total = [0.0; COUNT];
+    for column in columns {
+        add_scaled(&mut total, &column.features, 1.0);
+    }
+    let centre = total.map(|sum| sum / count);
+    let mean_target = columns.iter().map(|column| column.target).sum::<f64>() / count;
+    columns.iter().map(move |column| {
+        let mut features = column.features;
+        add_scaled(&mut features, &centre, -1.0);
+        (features, column.target - mean_target)
+    })
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,12 +62,12 @@ pub struct Model {
 }
 
 impl Model {
-    /// Fits the mean target of each sample. There must be at least one.
+    /// The samples must hold at least one outcome.
     pub fn fit(kind: Kind, samples: &[&Sample]) -> Self {
         let mut gram = [[0.0; COUNT]; COUNT];
         let mut moments = [0.0; COUNT];
         for sample in samples {
-            add_scaled(&mut moments, &sample.features, mean(&sample.targets));
+            add_scaled(&mut moments, &sample.features, sample.target);
             for (row, &x) in gram.iter_mut().zip(&sample.features) {
                 add_scaled(row, &sample.features, x);
             }
@@ -65,7 +89,7 @@ impl Model {
 
     pub fn errors(&self, sample: &Sample) -> impl Iterator<Item = f64> {
         let predicted = self.predict(&sample.features);
-        sample.targets.iter().map(move |target| target - predicted)
+        sample.outcomes.iter().map(move |outcome| outcome - predicted)
     }
 
     pub fn covers(&self, error: f64) -> bool {

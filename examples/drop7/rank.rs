@@ -5,7 +5,7 @@ use crate::game::Game;
 use crate::grade::{Grade, spearman};
 use crate::json::Object;
 use crate::luck::{Purpose, mix};
-use crate::model::{Model, Sample, mean};
+use crate::model::{Model, Sample, contrasts, mean};
 use crate::positions::{self, Afterstate};
 use crate::rules::Position;
 use crate::search::{Player, Settings, Values};
@@ -14,6 +14,8 @@ use std::ops::Range;
 
 /// The player that finishes a rollout: weak, but cheap.
 const CONTINUATION: Settings = Settings::plain(1, 1);
+/// Positions differ far more than one position's columns do, so a plain fit hardly learns to rank.
+const CONTRAST_SCALE: f64 = 10.0;
 
 pub enum Policy<'a> {
     Search(Settings<'a>),
@@ -39,9 +41,17 @@ impl Rollouts {
 
     /// What a ranker learns from one game.
     pub fn samples(&self, seed: u64) -> Vec<Sample> {
-        positions::sampled(seed, self.every)
-            .flat_map(|(id, position)| self.key(seed, id, &position).samples(&position))
-            .collect()
+        let mut samples = Vec::new();
+        for (id, position) in positions::sampled(seed, self.every) {
+            let columns = self.key(seed, id, &position).samples(&position);
+            samples.extend(contrasts(&columns).map(|(features, target)| Sample {
+                features: features.map(|x| CONTRAST_SCALE * x),
+                target: CONTRAST_SCALE * target,
+                outcomes: Vec::new(),
+            }));
+            samples.extend(columns);
+        }
+        samples
     }
 
     fn row(&self, seed: u64, id: u64, position: &Position, policy: &Policy) -> Object {
@@ -97,8 +107,7 @@ impl Key {
         let columns = position.legal_columns().zip(self.0.iter().flatten());
         let sample = |(column, earned): (usize, &Vec<f64>)| {
             let Afterstate { points, features } = Afterstate::new(position, column);
-            let targets = earned.iter().map(|total| total - points).collect();
-            Sample { features, targets }
+            Sample::new(features, earned.iter().map(|total| total - points).collect())
         };
         columns.map(sample).collect()
     }

@@ -20,7 +20,7 @@ pub fn train(
     let row = |(seed, game): (u64, &Vec<Sample>)| {
         let errors = game.iter().flat_map(|sample| model.errors(sample));
         let squares: Vec<f64> = errors.map(|error| error * error).collect();
-        Object::of_seed(seed).with("samples", game.len()).with("rmse", mean(&squares).sqrt())
+        Object::of_seed(seed).with("samples", squares.len()).with("rmse", mean(&squares).sqrt())
     };
     let report = seeds.zip(&games).map(row).collect();
     Ok((model, report))
@@ -32,9 +32,9 @@ pub fn lifetime_samples(seed: u64) -> Vec<Sample> {
     let remaining = (1..=game.len()).rev();
     game.iter()
         .zip(remaining)
-        .map(|(position, moves)| Sample {
-            features: features::all(&position.board, position.until_rise),
-            targets: vec![moves as f64],
+        .map(|(position, moves)| {
+            let features = features::all(&position.board, position.until_rise);
+            Sample::new(features, vec![moves as f64])
         })
         .collect()
 }

@@ -50,10 +50,10 @@ fn ridge_recovers_a_linear_function() {
     let samples: Vec<Sample> = (SEED..SEED + 4)
         .flat_map(whole_game)
         .map(|position| features::all(&position.board, position.until_rise))
-        .map(|features| Sample { features, targets: vec![dot(&weights, &features)] })
+        .map(|features| Sample::new(features, vec![dot(&weights, &features)]))
         .collect();
     let model = Model::fit(Kind::Lifetime, &samples.iter().collect::<Vec<_>>());
-    let largest = samples.iter().map(|s| s.targets[0]).fold(0.0, f64::max);
+    let largest = samples.iter().map(|s| s.target).fold(0.0, f64::max);
     let mut errors = samples.iter().flat_map(|sample| model.errors(sample));
     assert!(errors.all(|error| error.abs() < 0.01 * largest));
 }
