@@ -3,7 +3,7 @@
 pub mod digest;
 pub mod problem;
 pub mod record;
-pub mod stats;
 pub mod rules;
+pub mod stats;
 pub mod template;
 pub mod value;

@@ -31,7 +31,8 @@ impl Filter {
     }
 
     pub fn keeps(&self, row: &Row) -> bool {
-        let column = |index: usize| row.get(&self.columns[index]).map_or(Scalar::Unknown, Scalar::from);
+        let column =
+            |index: usize| row.get(&self.columns[index]).map_or(Scalar::Unknown, Scalar::from);
         self.expr.evaluate(&column).truth() == Some(true)
     }
 }

@@ -92,7 +92,8 @@ impl Unknown<'_> {
         };
         let estimate = |unknown: &Self| unknown.rank().map(|(estimate, _)| estimate);
         let related = |other: &Unknown| {
-            other == self || estimate(self).is_some_and(|own| other.rank().is_some_and(|r| r.0 == own))
+            other == self
+                || estimate(self).is_some_and(|own| other.rank().is_some_and(|r| r.0 == own))
         };
         let mut values: Vec<f64> = (atoms.iter().filter(|atom| related(&atom.unknown)))
             .flat_map(|atom| [atom.threshold.next_down(), atom.threshold, atom.threshold.next_up()])
@@ -132,7 +133,8 @@ impl Search<'_> {
             for leaf in leaves(goal) {
                 let (Rule::Check(check), Some(truth)) = (leaf, self.truth(leaf)) else { continue };
                 let (Check { text, .. }, own) = (&**check, atom(leaf));
-                let same = |a: &Atom, b: &Atom| a.unknown == b.unknown && a.threshold == b.threshold;
+                let same =
+                    |a: &Atom, b: &Atom| a.unknown == b.unknown && a.threshold == b.threshold;
                 let said = |(known, _): &(Option<Atom>, _)| {
                     known.as_ref().zip(own.as_ref()).is_some_and(|(a, b)| same(a, b))
                 };
@@ -155,8 +157,10 @@ impl Search<'_> {
 
     fn explore(&mut self) {
         self.steps += self.unknowns.len().max(1);
-        let truths: Vec<_> = self.goals.iter().map(|(rule, goal)| self.truth(rule).map(|t| t == *goal)).collect();
-        if truths.contains(&Some(false)) || self.found.len() == self.most || self.steps > MAX_STEPS {
+        let truths: Vec<_> =
+            self.goals.iter().map(|(rule, goal)| self.truth(rule).map(|t| t == *goal)).collect();
+        if truths.contains(&Some(false)) || self.found.len() == self.most || self.steps > MAX_STEPS
+        {
             return;
         }
         if !truths.contains(&None) {
@@ -186,14 +190,16 @@ fn leaves(rule: &Rule) -> Vec<&Rule> {
 
 /// Up to `most` ways in which each rule has its stated truth at once.
 pub fn cases(goals: &[(&Rule, bool)], estimates: &[&Quantity], most: usize) -> Cases {
-    let atoms: Vec<Atom> = goals.iter().flat_map(|(rule, _)| leaves(rule)).filter_map(atom).collect();
+    let atoms: Vec<Atom> =
+        goals.iter().flat_map(|(rule, _)| leaves(rule)).filter_map(atom).collect();
     let mut unknowns: Vec<(&Unknown, Vec<f64>)> = Vec::new();
     for Atom { unknown, .. } in &atoms {
         if unknowns.iter().all(|(known, _)| *known != unknown) {
             unknowns.push((unknown, unknown.candidates(&atoms, estimates)));
         }
     }
-    let mut search = Search { goals, unknowns, chosen: Vec::new(), steps: 0, found: Vec::new(), most };
+    let mut search =
+        Search { goals, unknowns, chosen: Vec::new(), steps: 0, found: Vec::new(), most };
     search.explore();
     if search.found.is_empty() && search.steps <= MAX_STEPS {
         return Cases::Impossible;

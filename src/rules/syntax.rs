@@ -95,7 +95,9 @@ impl<'a> Parser<'a> {
                 left.depth.max(right.depth)
             }
             Kind::And(all) | Kind::Or(all) => deepest(all),
-            Kind::Call(call) => deepest(&call.args).max(call.filter.as_ref().map_or(0, |f| f.depth)),
+            Kind::Call(call) => {
+                deepest(&call.args).max(call.filter.as_ref().map_or(0, |f| f.depth))
+            }
         };
         let span = start..self.tokens[self.at - 1].1.end;
         if depth > MAX_DEPTH { Err(too_deep(&span)) } else { Ok(Expr { kind, span, depth }) }
@@ -150,7 +152,9 @@ impl<'a> Parser<'a> {
         };
         let right = self.sum()?;
         if Comparison::ALL.iter().any(|c| self.peek() == Token::Symbol(c.symbol())) {
-            return Err(self.fault("comparisons cannot be chained").help("write `a < x and x < b`"));
+            return Err(self
+                .fault("comparisons cannot be chained")
+                .help("write `a < x and x < b`"));
         }
         self.node(start, Kind::Compare(comparison, left.into(), right.into()))
     }
@@ -218,7 +222,9 @@ impl<'a> Parser<'a> {
     fn close(&mut self, opening: &Span) -> Result<(), Problem> {
         match self.peek() {
             _ if self.eat(")") => Ok(()),
-            Token::End => Err(Problem::new(opening, "this bracket is never closed").help("add `)`")),
+            Token::End => {
+                Err(Problem::new(opening, "this bracket is never closed").help("add `)`"))
+            }
             _ => Err(self.fault("expected an operator or `)`")),
         }
     }

@@ -182,9 +182,17 @@ impl Need {
 pub enum Rule {
     Check(Box<Check>),
     /// `and` or `or`.
-    Group { need: Need, members: Vec<Rule> },
+    Group {
+        need: Need,
+        members: Vec<Rule>,
+    },
     /// `every` or `at_least`: one member for each value of a column.
-    Strata { need: Need, column: usize, rule: Box<Rule>, span: Span },
+    Strata {
+        need: Need,
+        column: usize,
+        rule: Box<Rule>,
+        span: Span,
+    },
 }
 
 impl Rule {

@@ -143,8 +143,11 @@ fn builtin(call: &Call) -> Result<Builtin, Problem> {
         _ => call.args.len() == arguments.split(',').count(),
     };
     if !fits {
-        return Err(Problem::new(&call.name_span, format!("wrong number of arguments to `{name}`"))
-            .help(format!("write `{name}({arguments})`")));
+        return Err(Problem::new(
+            &call.name_span,
+            format!("wrong number of arguments to `{name}`"),
+        )
+        .help(format!("write `{name}({arguments})`")));
     }
     use Builtin::*;
     match (&call.filter, builtin) {

@@ -79,7 +79,10 @@ impl Typer<'_> {
         let argument = &call.args[0];
         let name = bare_name(argument, "an estimate").map_err(|problem| {
             let value = self.source(argument);
-            problem.help(format!("add [estimates.X] with value = {value:?}, and write `{}(X)`", call.name))
+            problem.help(format!(
+                "add [estimates.X] with value = {value:?}, and write `{}(X)`",
+                call.name
+            ))
         })?;
         Ok(Quantity::Bound(self.estimate(name, argument)?, side))
     }

@@ -42,9 +42,11 @@ impl Typer<'_> {
                     RowExpr::Apply(function, self.row(&call.args[0], true)?.into())
                 }
                 _ => {
-                    let message = format!("`{}` reads many rows, where one row's value is needed", call.name);
-                    return Err(Problem::new(&expr.span, message)
-                        .help("statistics do not nest; combine them outside: `mean(x) / mean(y)`"));
+                    let message =
+                        format!("`{}` reads many rows, where one row's value is needed", call.name);
+                    return Err(Problem::new(&expr.span, message).help(
+                        "statistics do not nest; combine them outside: `mean(x) / mean(y)`",
+                    ));
                 }
             },
         })
@@ -54,14 +56,20 @@ impl Typer<'_> {
         call.filter.as_ref().map(|filter| self.row(filter, true)).transpose()
     }
 
-    pub(super) fn column(&mut self, name: &str, expr: &Expr, numeric: bool) -> Result<usize, Problem> {
+    pub(super) fn column(
+        &mut self,
+        name: &str,
+        expr: &Expr,
+        numeric: bool,
+    ) -> Result<usize, Problem> {
         let scope = &*self.scope;
         let has = |names: &[crate::value::Name]| names.iter().any(|known| known == name);
         let column = match name.split_once('.') {
             _ if has(&scope.attributes) => Column::Attribute(name.into()),
-            Some((arm, metric)) if !scope.arms.is_empty() => {
-                Column::Metric { arm: position(&scope.arms, arm, "arm", expr)?, name: metric.into() }
-            }
+            Some((arm, metric)) if !scope.arms.is_empty() => Column::Metric {
+                arm: position(&scope.arms, arm, "arm", expr)?,
+                name: metric.into(),
+            },
             _ if has(&scope.arms) => {
                 return Err(Problem::new(&expr.span, format!("`{name}` is an arm, not a value"))
                     .help(format!("name one of its metrics, such as `{name}.score`")));
@@ -76,7 +84,9 @@ impl Typer<'_> {
                 let problem = Problem::unknown(&expr.span, "attribute", name, known);
                 let help = problem.help.clone().unwrap_or_default();
                 let arm = scope.arms.first().map_or("arm", |arm| arm);
-                return Err(problem.help(format!("{help}\nan arm's metric is written `{arm}.{name}`")));
+                return Err(
+                    problem.help(format!("{help}\nan arm's metric is written `{arm}.{name}`"))
+                );
             }
         };
         Ok(self.scope.column(column, numeric))

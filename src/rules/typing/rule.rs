@@ -124,7 +124,12 @@ impl Typer<'_> {
             _ => self.difference(call)?,
         };
         let proves = (kind == Builtin::Any) != negated;
-        Ok(Fact { witness, filter: self.filter(call)?, proves, identity: kind == Builtin::Identical })
+        Ok(Fact {
+            witness,
+            filter: self.filter(call)?,
+            proves,
+            identity: kind == Builtin::Identical,
+        })
     }
 
     /// True of a row in which the two arms of `identical` differ.
@@ -156,27 +161,32 @@ impl Typer<'_> {
         let exact = is_exact(expr);
         let bare = bare_statistic(left).or_else(|| bare_statistic(right));
         let claims = self.purpose != Purpose::Condition;
-        let (estimate, side, comparison, threshold) = match (self.quantity(left)?, self.quantity(right)?) {
-            (Quantity::Constant(a), Quantity::Constant(b)) => {
-                return Ok(Test::Constant(comparison.holds(a, b)));
-            }
-            (Quantity::Bound(estimate, side), Quantity::Constant(threshold)) => {
-                (estimate, side, comparison, threshold)
-            }
-            (Quantity::Constant(threshold), Quantity::Bound(estimate, side)) => {
-                (estimate, side, comparison.mirrored(), threshold)
-            }
-            (left, right) if claims && (has_bound(&left) || has_bound(&right)) => {
-                return Err(Problem::new(&expr.span, "a bound must stand alone against a number").help(
-                    "move the arithmetic into an estimate: for `lower(a) > upper(b)`, \
+        let (estimate, side, comparison, threshold) =
+            match (self.quantity(left)?, self.quantity(right)?) {
+                (Quantity::Constant(a), Quantity::Constant(b)) => {
+                    return Ok(Test::Constant(comparison.holds(a, b)));
+                }
+                (Quantity::Bound(estimate, side), Quantity::Constant(threshold)) => {
+                    (estimate, side, comparison, threshold)
+                }
+                (Quantity::Constant(threshold), Quantity::Bound(estimate, side)) => {
+                    (estimate, side, comparison.mirrored(), threshold)
+                }
+                (left, right) if claims && (has_bound(&left) || has_bound(&right)) => {
+                    return Err(Problem::new(
+                        &expr.span,
+                        "a bound must stand alone against a number",
+                    )
+                    .help(
+                        "move the arithmetic into an estimate: for `lower(a) > upper(b)`, \
                      estimate `a - b` and ask for its lower bound to be above 0",
-                ));
-            }
-            (left, right) => match bare.filter(|_| claims) {
-                Some(bare) => return Err(self.uncontrolled(expr, bare, comparison, &right)),
-                None => return Ok(Test::Compare { left, comparison, right, exact }),
-            },
-        };
+                    ));
+                }
+                (left, right) => match bare.filter(|_| claims) {
+                    Some(bare) => return Err(self.uncontrolled(expr, bare, comparison, &right)),
+                    None => return Ok(Test::Compare { left, comparison, right, exact }),
+                },
+            };
         let claim = Claim { estimate, side, comparison, threshold };
         if comparison.is_equality() {
             return Err(Problem::new(&expr.span, "a bound is never exactly a number")
@@ -184,26 +194,41 @@ impl Typer<'_> {
         }
         if self.purpose == Purpose::Pass && !claim.must_clear() {
             let right_way = bound_text(side.opposite(), &self.scope.estimates[estimate]);
-            return Err(Problem::new(&expr.span, "this bound is the wrong way round: noise alone passes it")
-                .help(format!("write `{right_way} {} {threshold}`", comparison.symbol())));
+            return Err(Problem::new(
+                &expr.span,
+                "this bound is the wrong way round: noise alone passes it",
+            )
+            .help(format!("write `{right_way} {} {threshold}`", comparison.symbol())));
         }
         Ok(Test::Claim(claim))
     }
 
-    fn uncontrolled(&self, expr: &Expr, bare: &Expr, comparison: Comparison, right: &Quantity) -> Problem {
+    fn uncontrolled(
+        &self,
+        expr: &Expr,
+        bare: &Expr,
+        comparison: Comparison,
+        right: &Quantity,
+    ) -> Problem {
         let (whole, part) = (self.source(expr), self.source(bare));
         let greater = matches!(comparison, Comparison::Greater | Comparison::AtLeast);
         let on_left = matches!(right, Quantity::Constant(_)) || bare.span.start == expr.span.start;
         let side = if greater == on_left { Side::Lower } else { Side::Upper };
         let before = self.text[expr.span.start..bare.span.start].to_owned();
-        let with = |inner: String| format!("{before}{inner}{}", &self.text[bare.span.end..expr.span.end]);
+        let with =
+            |inner: String| format!("{before}{inner}{}", &self.text[bare.span.end..expr.span.end]);
         let bounded = match bare.kind {
             Kind::Name(_) => format!("write `{}`", with(bound_text(side, &part))),
-            _ => format!("make `{part}` an estimate `e` and write `{}`", with(bound_text(side, "e"))),
+            _ => {
+                format!("make `{part}` an estimate `e` and write `{}`", with(bound_text(side, "e")))
+            }
         };
         let point = with(format!("point({part})"));
-        Problem::new(&bare.span, format!("`{whole}` has no error control: luck alone can decide it"))
-            .help(format!("{bounded}, or `{point}` to compare the observed value as it is"))
+        Problem::new(
+            &bare.span,
+            format!("`{whole}` has no error control: luck alone can decide it"),
+        )
+        .help(format!("{bounded}, or `{point}` to compare the observed value as it is"))
     }
 }
 
