@@ -1,8 +1,11 @@
 //! Preregistered computational experiments.
 
 pub mod digest;
+pub mod glob;
+pub mod pins;
 pub mod problem;
 pub mod record;
+pub mod rows;
 pub mod rules;
 pub mod stats;
 pub mod template;

@@ -1,0 +1,85 @@
+//! The file that lists a cohort's items.
+
+use std::path::Path;
+
+use foldhash::HashMap;
+
+use super::{
+    MAX_ROWS, ReadError, Reading,
+    error::{Cause, Fault},
+    fields::{Fields, alike},
+    scan::{self, Record, Sink, has_extension},
+    text::{Text, trimmed},
+    unit_id,
+};
+use crate::value::{Name, Row, UnitId, UnitKind, Value};
+
+/// Reads the items in file order: one id a line, or a table whose other columns are attributes.
+/// A table's ids are in the column `id` names, else `item`, else `id`, else the first.
+pub fn read_items(path: &Path, id: Option<&str>) -> Result<Vec<(Name, Row)>, ReadError> {
+    let mut items = Items::default();
+    let read = if has_extension(path, &["csv", "tsv", "jsonl", "ndjson", "json"]) {
+        read_table(path, id, &mut items)
+    } else {
+        read_list(path, &mut items)
+    };
+    match read {
+        Ok(()) if items.items.is_empty() => Err(Fault::from(Cause::Empty).in_file(path)),
+        Ok(()) => Ok(items.items),
+        Err(fault) => Err(fault.in_file(path)),
+    }
+}
+
+fn read_list(path: &Path, items: &mut Items) -> Result<(), Fault> {
+    Text::open(path)?.lines(|bytes, line| {
+        let not_utf8 = |_| Cause::NotUtf8(Name::from_utf8_lossy(bytes)).at(line);
+        let id = str::from_utf8(trimmed(bytes)).map_err(not_utf8)?.trim();
+        if !id.is_empty() && id != "#" && !id.starts_with("# ") {
+            items.take(Record { line, id: Some(id.into()), row: Row::default(), flaw: None })?;
+        }
+        Ok(true)
+    })
+}
+
+fn read_table(path: &Path, id: Option<&str>, items: &mut Items) -> Result<(), Fault> {
+    let likely: Vec<Name> = id.into_iter().chain(["item", "id"]).map(Name::from).collect();
+    let columns = scan::columns(path, None, likely.clone())?;
+    let named = likely.iter().find(|name| columns.iter().any(|column| alike(column, name)));
+    let id = named.or(columns.first()).ok_or(Cause::Empty)?;
+    let reading = Reading { id: Some(id.clone()), keep_others: true, ..Reading::default() };
+    scan::scan(path, &Fields::with_id(&reading, UnitKind::Item).keeping_long_text(), items)?;
+
+    // Without a header, the first item would be taken for one and lost.
+    let shape = |text: &str| text.replace(|digit: char| digit.is_ascii_digit(), "");
+    let is_like_an_id = items.items.first().is_some_and(|(first, _)| shape(first) == shape(id));
+    if named.is_none() && is_like_an_id {
+        return Err(Cause::NoHeader(id.clone()).into());
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Items {
+    items: Vec<(Name, Row)>,
+    lines: HashMap<Name, u64>,
+}
+
+impl Sink for Items {
+    fn take(&mut self, Record { line, id, row, flaw }: Record) -> Result<bool, Fault> {
+        if let Some(flaw) = flaw {
+            return Err(flaw.at(line));
+        }
+        let item = match unit_id(&id.unwrap_or(Value::Null), UnitKind::Item) {
+            Ok(UnitId::Item(item)) => item,
+            other => return Err(Cause::BadItem(other.err().unwrap_or_default()).at(line)),
+        };
+        if let Some(first) = self.lines.insert(item.clone(), line) {
+            return Err(Cause::RepeatedItem { item, first }.at(line));
+        }
+        if self.items.len() == MAX_ROWS {
+            return Err(Cause::TooManyRows.at(line));
+        }
+        self.items.push((item, row));
+        Ok(true)
+    }
+}
