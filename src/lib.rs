@@ -1,6 +1,7 @@
 //! Preregistered computational experiments.
 
 pub mod digest;
+pub mod exec;
 pub mod glob;
 pub mod pins;
 pub mod problem;
