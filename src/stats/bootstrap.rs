@@ -190,3 +190,62 @@ impl<'a> Drawable<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plain_loop(values: &[f64], count: usize, mut next: impl FnMut() -> u32) -> Vec<f64> {
+        let n = values.len();
+        let mut draw = || values[((u64::from(next()) * n as u64) >> 32) as usize];
+        (0..count).map(|_| sum((0..n).map(|_| draw())) / n as f64).collect()
+    }
+
+    fn levels() -> Vec<Level> {
+        let best = Level::new();
+        let mut levels = vec![Level::baseline(), best];
+        #[cfg(target_arch = "x86_64")]
+        levels.extend(
+            [best.as_sse4_2().map(Level::Sse4_2), best.as_avx2().map(Level::Avx2)]
+                .into_iter()
+                .flatten(),
+        );
+        levels.dedup_by_key(|level| std::mem::discriminant(level));
+        levels
+    }
+
+    #[test]
+    fn every_thread_count_and_simd_level_matches_a_plain_loop() {
+        for n in [1, 2, 31, 256, 257, 700] {
+            let values: Vec<f64> =
+                (0..n).map(|i| libm::exp(10.0 * libm::sin(f64::from(i)))).collect();
+            let mut short = Mulberry32::new(7);
+            let expected = plain_loop(&values, 43, || short.next_u32());
+            let mut positions = 0..;
+            let expected_long =
+                plain_loop(&values, 43, || SplitMix64(7).at(positions.next().unwrap()));
+            for threads in [1, 3] {
+                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+                for level in levels() {
+                    assert_eq!(
+                        pool.install(|| means(&values, Mulberry32::new(7), 43, level)),
+                        expected
+                    );
+                    assert_eq!(
+                        pool.install(|| means(&values, SplitMix64(7), 43, level)),
+                        expected_long
+                    );
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn only_the_long_generator_outlasts_two_to_the_thirty_two_draws() {
+        let table: Vec<f64> = (0..256).map(f64::from).collect();
+        let wrap = (1 << 32) / 256;
+        let (short, long) = (Mulberry32::new(1), SplitMix64(1));
+        assert_eq!(sum_lanes(&table, 256, short, 0), sum_lanes(&table, 256, short, wrap));
+        assert_ne!(sum_lanes(&table, 256, long, 0), sum_lanes(&table, 256, long, wrap));
+    }
+}

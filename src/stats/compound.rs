@@ -1,12 +1,13 @@
 //! Chooses and applies the method for an estimate that is more than one mean of one value for each unit.
 
+use super::floor::{Goal, Spread};
 use super::formula::{Formula, Operator, Step, bound_through};
-use super::jackknife::{Link, Ratio, guarded, plain};
+use super::jackknife::{Link, Ratio, Smooth, summarise};
 use super::leave_out::{LeaveOut, Rows};
-use super::method::{Method, NoBound, Side, finite};
+use super::method::{Method, NoBound, Side};
 use super::moments::mean;
 use super::pivot::Pivot;
-use super::quantiles::{Mover, Quantile, gradient};
+use super::quantiles::{Mover, Quantile};
 use super::sample::{Part, sampled_units};
 use super::statistic::Statistic;
 use super::ties::{MIN_VALUES, Variety, tie_key};
@@ -15,6 +16,8 @@ use super::ties::{MIN_VALUES, Variety, tie_key};
 pub struct Compound {
     /// The plain jackknife of the whole formula.
     pub plain: Result<Pivot, NoBound>,
+    /// The degrees of freedom that its standard error is worth.
+    steady_df: f64,
     steps: Vec<Step>,
     core: Result<Core, NoBound>,
     variety: Variety,
@@ -25,10 +28,10 @@ pub struct Compound {
 /// The formula inside any steps of one variable.
 #[derive(Clone, Debug)]
 enum Core {
-    Smooth(Link, Pivot),
+    Smooth(Smooth),
     Ratio(Ratio),
-    /// With the slope of the whole formula in the quantile.
-    OrderStatistic(Quantile, f64),
+
+    OrderStatistic(Quantile),
     Mover(Mover),
 }
 
@@ -50,7 +53,20 @@ pub fn auto_method(parts: &[Part], formula: &Formula) -> Method {
     }
 }
 
-pub fn is_extreme(statistic: Statistic) -> bool {
+/// Whether doubling every sum changes the formula, tried at arbitrary values of the parts.
+pub fn grows_with_units(parts: &[Part], formula: &Formula) -> bool {
+    let with_sums_times = |factor: f64| {
+        let size = |(index, part): (usize, &Part)| {
+            libm::log(20.0 + index as f64)
+                * if part.statistic == Statistic::Sum { factor } else { 1.0 }
+        };
+        formula.at(&parts.iter().enumerate().map(size).collect::<Vec<_>>())
+    };
+    let (once, twice) = (with_sums_times(1.0), with_sums_times(2.0));
+    (once - twice).abs() > 1e-9 * once.abs()
+}
+
+fn is_extreme(statistic: Statistic) -> bool {
     matches!(statistic, Statistic::Min | Statistic::Max | Statistic::Quantile(0.0 | 1.0))
 }
 
@@ -67,6 +83,19 @@ fn link(parts: &[Part], formula: &Formula) -> Link {
             Link::Log
         }
         _ => Link::Identity,
+    }
+}
+
+/// The standard error of a lone sd or correlation on independent normal rows, on the scale of its link.
+fn normal_error(parts: &[Part], core: &Formula) -> Option<f64> {
+    let Formula::Part(index) = core else {
+        return None;
+    };
+    let rows = parts[*index].x.len().max(4) as f64;
+    match parts[*index].statistic {
+        Statistic::Sd => Some((0.5 / (rows - 1.0)).sqrt()),
+        Statistic::Corr | Statistic::Spearman => Some((1.0 / (rows - 3.0)).sqrt()),
+        _ => None,
     }
 }
 
@@ -87,9 +116,7 @@ impl Compound {
         let bounded = match (auto_method(parts, formula), core) {
             (Method::OrderStatistic, _) => quantiles
                 .next()
-                .map(|(index, quantile)| {
-                    Core::OrderStatistic(quantile, gradient(formula, values, index))
-                })
+                .map(|(_, quantile)| Core::OrderStatistic(quantile))
                 .ok_or(NoBound::Undefined),
             (Method::QuantileMover, _) => {
                 Mover::new(core, values, quantiles.collect(), &leave_out).map(Core::Mover)
@@ -99,19 +126,25 @@ impl Compound {
                 bottom.at(values),
                 &leave_out.of(top),
                 &leave_out.of(bottom),
+                &leave_out.weights,
             ))),
-            _ => {
-                let link = link(parts, core);
-                guarded(link, core.at(values), &leave_out.of(core))
-                    .map(|pivot| Core::Smooth(link, pivot))
-            }
+            _ => Smooth::new(
+                link(parts, core),
+                core.at(values),
+                &leave_out.of(core),
+                &leave_out.weights,
+                normal_error(parts, core),
+            )
+            .map(Core::Smooth),
         };
         let units_of = |part: &Part| match part.statistic {
             Statistic::Sum => units.len(),
             _ => part.unit.chunk_by(|a, b| a == b).count(),
         };
+        let whole = summarise(formula.at(values), &leave_out.of(formula));
         Compound {
-            plain: plain(formula.at(values), &leave_out.of(formula)),
+            plain: whole.map(|(pivot, _)| pivot),
+            steady_df: whole.map_or(1.0, |(_, df)| df),
             steps,
             core: bounded,
             variety: variety(parts, &units),
@@ -133,42 +166,48 @@ impl Compound {
         }
         let core = self.core.as_ref().map_err(|reason| *reason)?;
         let bound = |side, alpha| match core {
-            Core::Smooth(link, pivot) => finite(link.invert(pivot.bound(side, alpha)?)),
+            Core::Smooth(smooth) => smooth.bound(side, alpha),
             Core::Ratio(ratio) => ratio.bound(side, alpha),
-            Core::OrderStatistic(quantile, _) => quantile.order_statistic(side, alpha),
+            Core::OrderStatistic(quantile) => quantile.order_statistic(side, alpha),
             Core::Mover(mover) => mover.bound(side, alpha),
         };
         bound_through(&self.steps, &bound, side, alpha)
     }
 
-    /// The fewest units like these on which the estimate has a bound.
-    pub fn units_needed(&self, side: Side, alpha: f64, power: f64) -> usize {
+    /// What this sample, as a pilot, says of a study that `auto` will judge. `sd` is its plain spread.
+    pub fn spread(&self, sd: f64, n: usize, goal: &Goal) -> Spread {
         let for_each_part = (MIN_VALUES * self.variety.units).div_ceil(self.fewest_units.max(1));
-        let for_values = self.variety.units_needed(power).max(for_each_part);
-        match &self.core {
-            Ok(Core::OrderStatistic(quantile, slope)) => {
-                quantile.units_needed(side.through(*slope), alpha)
-            }
-            Ok(Core::Mover(mover)) => {
-                let sides = mover.quantiles.iter().flat_map(|(_, quantile)| {
-                    [side, side.opposite()].map(|side| quantile.units_needed(side, alpha))
-                });
-                sides.fold(for_values, usize::max)
-            }
-            _ => for_values,
-        }
-    }
-
-    /// The standard error that a study between these two true values would have, if the method works on
-    /// a scale of its own. Unlike the plain one, it does not depend on the size of the effect.
-    pub fn linked_error(&self, threshold: f64, target: f64) -> Option<f64> {
-        let Ok(Core::Smooth(link @ (Link::Log | Link::Atanh), pivot)) = &self.core else {
-            return None;
+        let least_units = self.variety.units_needed(goal.power).max(for_each_part);
+        let spread = Spread { sd, df: self.steady_df, least_units, room: 0.0 };
+        let inside = |value| self.steps.iter().fold(value, |value, step| step.invert(value));
+        let (threshold, target) = (inside(goal.threshold), inside(goal.target));
+        let side = goal.side.through((target - threshold) * (goal.target - goal.threshold));
+        let with_quantile = |spread: Spread, quantile: &Quantile, side| Spread {
+            df: spread.df.min(quantile.slope_df()),
+            least_units: spread.least_units.max(quantile.units_needed(side, goal.alpha)),
+            ..spread
         };
-        let linked =
-            |value| link.apply(self.steps.iter().fold(value, |value, step| step.invert(value)));
-        let slope = ((target - threshold) / (linked(target) - linked(threshold))).abs();
-        (slope.is_finite() && slope > 0.0).then_some(slope * pivot.standard_error)
+        match &self.core {
+            Ok(Core::OrderStatistic(quantile)) => {
+                with_quantile(Spread { least_units: 1, ..spread }, quantile, side)
+            }
+            Ok(Core::Mover(mover)) => mover
+                .quantiles(side)
+                .fold(spread, |spread, (_, quantile, side)| with_quantile(spread, quantile, side)),
+            // On the scale of a link the error does not depend on the effect, as the plain one does.
+            Ok(Core::Smooth(smooth)) if smooth.link != Link::Identity => {
+                let slope = ((goal.target - goal.threshold)
+                    / (smooth.link.apply(target) - smooth.link.apply(threshold)))
+                .abs();
+                let linked = slope * smooth.standard_error() * (n as f64).sqrt();
+                Spread {
+                    sd: if linked.is_normal() { linked } else { sd },
+                    room: smooth.room(side),
+                    ..spread
+                }
+            }
+            _ => spread,
+        }
     }
 }
 

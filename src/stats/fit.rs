@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::bootstrap::Resamples;
-use super::compound::{Compound, auto_method};
+use super::compound::{Compound, auto_method, grows_with_units};
 use super::covariate::Regression;
 use super::distributions::normal_critical;
 use super::floor::{Floor, Goal, MIN_PILOT, NoFloor, Spread};
@@ -147,18 +147,22 @@ impl Fit {
 
     /// The floor of a planned study, with this sample as its pilot.
     pub fn floor(&self, goal: &Goal) -> Result<Floor, NoFloor> {
-        let too_small = Err(NoFloor::SmallPilot { units: self.n });
         match &self.sample {
             _ if self.method == Method::None => Err(NoFloor::NoBound(self.why_no_method())),
             Sample::Mean { scale: Scale::Rate, factor, offset, .. } => {
                 RateGoal::single(goal, *factor, *offset)
                     .map(|rate| rate.floor(self.settings.method))
             }
-            _ if self.n < MIN_PILOT => too_small,
+            _ if self.n < MIN_PILOT => Err(NoFloor::SmallPilot { units: self.n }),
             Sample::Mean { values, scale: Scale::PairedRate, factor, offset } => {
                 let discordant = self.n - Tally::of(values, 1.0).ties;
                 RateGoal::paired(goal, *factor, *offset, discordant, self.n)
                     .map(|rate| rate.floor(self.settings.method))
+            }
+            Sample::Compound { parts, formula, units }
+                if *units != goal.planned && grows_with_units(parts, formula) =>
+            {
+                Err(NoFloor::GrowsWithUnits)
             }
             _ => match self.spread(goal).map_err(NoFloor::NoBound)? {
                 spread if spread.sd > 0.0 || goal.min_sd > 0.0 => Ok(spread.floor(goal)),
@@ -171,23 +175,15 @@ impl Fit {
         let pivot = self.pivot()?;
         let auto = self.settings.method == Requested::Auto;
         let sd = match &self.summary {
-            Summary::Adjusted(line) => Some(line.planned_sd(goal.units_factor)),
-            Summary::Compound(..) if auto => self
-                .compound()?
-                .linked_error(goal.threshold, goal.target)
-                .map(|error| error * (self.n as f64).sqrt()),
-            _ => None,
+            Summary::Adjusted(line) => finite(line.planned_sd(goal.units_factor))?,
+            _ => self.sd().ok_or(NoBound::Undefined)?,
         };
         let least_units = match self.unit_values() {
             _ if !auto => pivot.n + 1 - pivot.df as usize,
             Some(values) => Variety::of(values).units_needed(goal.power),
-            None => self.compound()?.units_needed(goal.side, goal.alpha, goal.power),
+            None => return Ok(self.compound()?.spread(sd, self.n, goal)),
         };
-        Ok(Spread {
-            sd: sd.or_else(|| self.sd()).ok_or(NoBound::Undefined)?,
-            df: pivot.df,
-            least_units,
-        })
+        Ok(Spread { sd, df: pivot.df, least_units, room: 0.0 })
     }
 
     fn why_no_method(&self) -> NoBound {

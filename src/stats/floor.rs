@@ -71,6 +71,10 @@ pub enum NoFloor {
         "its target_effect is a value that a rate cannot take; state it as a share, such as 0.05 for five points"
     )]
     ImpossibleRate,
+    #[error(
+        "a sum grows with the number of units, so a pilot of another size cannot give its floor; use mean(...), or divide by another sum"
+    )]
+    GrowsWithUnits,
     #[error("on the pilot, {0}")]
     NoBound(NoBound),
 }
@@ -83,6 +87,8 @@ pub struct Spread {
     pub df: f64,
     /// The fewest units on which the method gives a bound.
     pub least_units: usize,
+    /// On n units, the method's bound reaches 1 + room/√n times as far as Student's.
+    pub room: f64,
 }
 
 impl Spread {
@@ -90,11 +96,16 @@ impl Spread {
         let sd = self.sd.max(goal.min_sd);
         let floor_at = |units: usize| {
             let units = units.max(1) as f64;
+            let widening = 1.0 + self.room / units.sqrt();
             let errors = match goal.method {
-                FloorMethod::NoncentralT => {
-                    noncentral_t_quantile(goal.power, self.df, t_critical(goal.alpha, units - 1.0))
+                FloorMethod::NoncentralT => noncentral_t_quantile(
+                    goal.power,
+                    self.df,
+                    widening * t_critical(goal.alpha, units - 1.0),
+                ),
+                FloorMethod::Normal => {
+                    widening * normal_critical(goal.alpha) + normal_quantile(goal.power)
                 }
-                FloorMethod::Normal => normal_critical(goal.alpha) + normal_quantile(goal.power),
             };
             (sd * errors * (goal.inflation / units).sqrt()).min(f64::MAX)
         };
@@ -123,7 +134,7 @@ impl Spread {
 /// The floor for a stated sd, which came from `pilot` units or is taken as known.
 pub fn floor_from_sd(sd: f64, pilot: Option<usize>, goal: &Goal) -> Floor {
     let df = pilot.map_or(f64::INFINITY, |units| units as f64 - 1.0);
-    Spread { sd, df, least_units: 2 }.floor(goal)
+    Spread { sd, df, least_units: 2, room: 0.0 }.floor(goal)
 }
 
 /// The power of a one-sided t test on `n` normal differences.

@@ -1,8 +1,12 @@
 //! Bounds on smooth statistics from their values with each unit left out.
 
+use super::distributions::{normal_critical, t_critical};
 use super::method::{NoBound, Side, finite};
-use super::moments::{Moments, correlation};
+use super::moments::{Moments, correlation, dot, sum};
 use super::pivot::Pivot;
+
+/// An sd's upper bound reaches at least 1 + this/√n times as far as on normal rows. Set by simulation.
+const SD_ROOM: f64 = 5.5;
 
 /// The scale on which a statistic's error is closest to normal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +35,9 @@ impl Link {
     }
 }
 
-/// The jackknife's standard error and skew, on n − 1 degrees of freedom, with the kurtosis behind them.
-fn summarise(value: f64, without: &[f64]) -> Result<(Pivot, f64), NoBound> {
+/// The jackknife's standard error and skew on n − 1 degrees of freedom, and the fewer degrees that it is
+/// worth when a few units carry it (Satterthwaite).
+pub fn summarise(value: f64, without: &[f64]) -> Result<(Pivot, f64), NoBound> {
     let moments = Moments::of(without).ok_or(NoBound::RestsOnOneUnit)?;
     let df = moments.n as f64 - 1.0;
     // Differences in the last digits are rounding, not spread.
@@ -40,18 +45,114 @@ fn summarise(value: f64, without: &[f64]) -> Result<(Pivot, f64), NoBound> {
     // Leaving out a high unit lowers the estimate, so the skew changes sign.
     let pivot =
         Pivot { center: value, standard_error: df * spread, n: moments.n, df, skew: -moments.skew };
-    Ok((pivot, moments.kurtosis))
+    let steady_df = 2.0 * moments.n as f64 / (moments.kurtosis - 1.0).max(1.0);
+    Ok((pivot, steady_df.min(df)))
 }
 
 pub fn plain(value: f64, without: &[f64]) -> Result<Pivot, NoBound> {
     Ok(summarise(value, without)?.0.symmetric())
 }
 
-/// With Hall's correction, and fewer degrees of freedom when a few units carry the variance (Satterthwaite).
-pub fn guarded(link: Link, value: f64, without: &[f64]) -> Result<Pivot, NoBound> {
-    let linked: Vec<f64> = without.iter().map(|&value| link.apply(value)).collect();
-    let (pivot, kurtosis) = summarise(link.apply(value), &linked)?;
-    Ok(Pivot { df: pivot.df.min(2.0 * pivot.n as f64 / (kurtosis - 1.0).max(1.0)), ..pivot })
+/// The jackknife, with guards against what a small sample hides.
+#[derive(Clone, Copy, Debug)]
+pub struct Guarded {
+    pub pivot: Pivot,
+    /// The skew to expect if a large unit could have been as far out as any small one.
+    pooled_skew: f64,
+}
+
+impl Guarded {
+    /// `weights` holds each unit's rows over all other rows, or nothing if they are all alike.
+    pub fn new(value: f64, without: &[f64], weights: &[f64]) -> Result<Guarded, NoBound> {
+        let (pivot, df) = summarise(value, without)?;
+        let weighted = without.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
+        let effects: Vec<f64> =
+            weighted.map(|(without, weight)| (value - without) / weight).collect();
+        let pooled_skew = Moments::of(&effects).map_or(0.0, |effects| {
+            let squares = dot(weights, weights);
+            effects.skew * sum(weights.iter().map(|w| w * w * w)) / squares
+                * (pivot.n as f64 / squares).sqrt()
+        });
+        Ok(Guarded { pivot: Pivot { df, ..pivot }, pooled_skew })
+    }
+
+    /// Student's value plus the first-order correction for an adverse skew.
+    fn leaning(&self, side: Side, alpha: f64, skew: f64) -> f64 {
+        let z = normal_critical(alpha);
+        let lean = (side.sign() * skew).max(0.0) * (2.0 * z * z + 1.0)
+            / (6.0 * (self.pivot.n as f64).sqrt());
+        t_critical(alpha, self.pivot.df) + lean
+    }
+
+    /// The samples that mislead are those that missed the long tail, and they understate their skew too.
+    /// So each skew is enlarged, by a factor that was set by simulation and falls towards one.
+    pub fn enlarged(&self, side: Side, alpha: f64) -> f64 {
+        let root_n = (self.pivot.n as f64).sqrt();
+        let own = self.leaning(side, alpha, self.pivot.skew * (1.0 + 12.0 / root_n));
+        own.max(self.leaning(side, alpha, self.pooled_skew * (1.0 + 4.0 / root_n)))
+    }
+
+    pub fn critical(&self, side: Side, alpha: f64) -> f64 {
+        self.enlarged(side, alpha).max(self.pivot.critical(side, alpha))
+    }
+}
+
+/// One smooth statistic, or a formula of several, on the scale of its link.
+#[derive(Clone, Copy, Debug)]
+pub struct Smooth {
+    pub link: Link,
+    guarded: Guarded,
+    /// For a lone sd or correlation, the standard error that independent normal rows would give.
+    normal_error: Option<f64>,
+}
+
+impl Smooth {
+    pub fn new(
+        link: Link,
+        value: f64,
+        without: &[f64],
+        weights: &[f64],
+        normal_error: Option<f64>,
+    ) -> Result<Smooth, NoBound> {
+        let linked: Vec<f64> = without.iter().map(|&value| link.apply(value)).collect();
+        Ok(Smooth {
+            link,
+            guarded: Guarded::new(link.apply(value), &linked, weights)?,
+            normal_error,
+        })
+    }
+
+    /// How much further than usual the bound on `side` reaches, as the c in 1 + c/√n.
+    pub fn room(&self, side: Side) -> f64 {
+        if self.normal_error.is_some() && self.link == Link::Log && side == Side::Upper {
+            SD_ROOM
+        } else {
+            0.0
+        }
+    }
+
+    pub fn standard_error(&self) -> f64 {
+        self.guarded.pivot.standard_error.max(self.normal_error.unwrap_or(0.0))
+    }
+
+    pub fn bound(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
+        let pivot = self.guarded.pivot;
+        pivot.require_spread()?;
+        let z = normal_critical(alpha);
+        let hall = pivot.critical(side, alpha) * pivot.standard_error;
+        let reach = match self.normal_error {
+            None => self.guarded.critical(side, alpha) * pivot.standard_error,
+            // Rows not yet seen can raise an sd without limit. A small sample is given room for them, and
+            // a tail that is already heavier than a normal's is taken to go on.
+            Some(normal_error) if self.room(side) > 0.0 => {
+                let heaviness = (pivot.standard_error / normal_error).clamp(1.0, 2.0);
+                (hall * heaviness).max(z * normal_error * (1.0 + SD_ROOM / (pivot.n as f64).sqrt()))
+            }
+            // A sample that missed the tails makes second moments look steadier than they are.
+            Some(normal_error) => hall.max(z * normal_error),
+        };
+        finite(self.link.invert(pivot.center + side.sign() * reach))
+    }
 }
 
 /// A ratio, bounded by Fieller's argument: the bound is the r at which top − r·bottom is just told from zero.
@@ -61,22 +162,28 @@ pub struct Ratio {
     /// Without each unit: top − value·bottom, and bottom, each divided by the whole bottom.
     residual: Vec<f64>,
     bottom: Vec<f64>,
+    weights: Vec<f64>,
 }
 
 impl Ratio {
-    pub fn new(top: f64, bottom: f64, tops: &[f64], bottoms: &[f64]) -> Ratio {
+    pub fn new(top: f64, bottom: f64, tops: &[f64], bottoms: &[f64], weights: &[f64]) -> Ratio {
         let value = top / bottom;
         Ratio {
             value,
             residual: tops.iter().zip(bottoms).map(|(t, b)| (t - value * b) / bottom).collect(),
             bottom: bottoms.iter().map(|b| b / bottom).collect(),
+            weights: weights.to_vec(),
         }
     }
 
     pub fn bound(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
         let residual = plain(self.value, &self.residual)?;
         residual.require_spread()?;
-        let bottom_error = plain(1.0, &self.bottom)?.standard_error;
+        let bottom = plain(1.0, &self.bottom)?;
+        let bottom_error = bottom.standard_error;
+        if bottom_error * bottom.critical(side, alpha) >= 1.0 {
+            return Err(NoBound::NearZero);
+        }
         let shared = side.sign() * correlation(&self.residual, &self.bottom).unwrap_or(0.0);
         let mut reach = 0.0;
         // The critical value depends on the skew at the bound, so each round refines the one before.
@@ -84,15 +191,14 @@ impl Ratio {
             let shift = side.sign() * reach;
             let at_bound: Vec<f64> =
                 self.residual.iter().zip(&self.bottom).map(|(r, b)| r - shift * b).collect();
-            let critical = guarded(Link::Identity, 0.0, &at_bound)?.critical(side, alpha);
+            let critical = Guarded::new(-shift, &at_bound, &self.weights)?.critical(side, alpha);
             let wobble = critical * bottom_error;
-            if wobble >= 1.0 {
+            let narrowing =
+                (1.0 - wobble * wobble * (1.0 - shared * shared)).sqrt() + shared * wobble;
+            if narrowing.is_nan() || narrowing <= 0.0 {
                 return Err(NoBound::NearZero);
             }
-            let widening = ((1.0 - wobble * wobble * (1.0 - shared * shared)).sqrt()
-                - shared * wobble)
-                / (1.0 - wobble * wobble);
-            reach = critical * residual.standard_error * widening;
+            reach = critical * residual.standard_error / narrowing;
         }
         finite(self.value + side.sign() * reach)
     }

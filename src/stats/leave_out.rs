@@ -16,6 +16,8 @@ use super::statistic::{Order, Statistic, logs, middle_half, sorted};
 pub struct LeaveOut {
     columns: Vec<Vec<f64>>,
     units: usize,
+    /// Each unit's rows over all other rows; empty if every unit has as many.
+    pub weights: Vec<f64>,
 }
 
 impl LeaveOut {
@@ -46,7 +48,7 @@ impl LeaveOut {
                 column(Rows { part, units }, value)
             }
         });
-        LeaveOut { columns: columns.collect(), units: units.len() }
+        LeaveOut { columns: columns.collect(), units: units.len(), weights: weights(parts, units) }
     }
 
     pub fn of(&self, formula: &Formula) -> Vec<f64> {
@@ -64,6 +66,18 @@ impl LeaveOut {
             })
             .collect()
     }
+}
+
+fn weights(parts: &[Part], units: &[u32]) -> Vec<f64> {
+    let mut sizes = vec![0; units.len()];
+    for part in parts {
+        sizes.iter_mut().zip(part.rows_by_unit(units)).for_each(|(size, rows)| *size += rows.len());
+    }
+    if sizes.iter().all(|size| *size == sizes[0]) {
+        return Vec::new();
+    }
+    let total: usize = sizes.iter().sum();
+    sizes.into_iter().map(|size| size as f64 / (total - size).max(1) as f64).collect()
 }
 
 /// A part's rows, grouped by unit.
@@ -120,13 +134,7 @@ impl Rows<'_> {
                             .sqrt()
                 })
             }
-            Statistic::Iqm => {
-                let sorted = sorted(x);
-                let kept = middle_half(&sorted);
-                let winsorised: Vec<f64> =
-                    x.iter().map(|row| row.clamp(kept[0], kept[kept.len() - 1])).collect();
-                self.moved(value, x.len() as f64 / kept.len() as f64, &winsorised)
-            }
+            Statistic::Iqm => self.interquartile_means(value),
             Statistic::Quantile(p) => {
                 let quantile = Quantile::new(self, p, value);
                 quantile.shifts.iter().map(|shift| value + quantile.slope() * shift).collect()
@@ -135,6 +143,21 @@ impl Rows<'_> {
             Statistic::Spearman => self.rank_correlations(value),
             Statistic::Min | Statistic::Max => vec![value; self.units.len()],
         }
+    }
+
+    /// Yuen's winsorised values.
+    fn interquartile_means(self, value: f64) -> Vec<f64> {
+        let sorted = sorted(&self.part.x);
+        let (count, kept) = (sorted.len(), middle_half(&sorted).len());
+        let trimmed = (count - kept) / 2;
+        let doubt = (count as f64 * (0.25 * 0.75 / self.units.len() as f64).sqrt()).ceil() as usize;
+        // Among heavy ties, values just outside the middle half may truly lie in it, and they would bring
+        // all its spread. So the limits move out by one standard error of a quartile's rank.
+        let is_coarse = middle_half(&sorted).chunk_by(|a, b| a == b).any(|tied| tied.len() > doubt);
+        let clipped = if is_coarse { trimmed.saturating_sub(doubt) } else { trimmed };
+        let (low, high) = (sorted[clipped], sorted[count - 1 - clipped]);
+        let winsorised: Vec<f64> = self.part.x.iter().map(|row| row.clamp(low, high)).collect();
+        self.moved(value, count as f64 / (kept as f64 - 1.0).max(1.0), &winsorised)
     }
 
     fn correlations(self, x: &[f64], y: &[f64]) -> Vec<f64> {
@@ -173,4 +196,55 @@ impl Rows<'_> {
 /// A sum of products of deviations, `whole`, once these rows are gone and the `others` are centred again.
 fn remaining(whole: f64, x: &[f64], y: &[f64], others: f64) -> f64 {
     whole - dot(x, y) - sum(x.iter().copied()) * sum(y.iter().copied()) / others
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stats::moments::Moments;
+
+    /// The fast values, and those from deleting each unit and starting again.
+    fn fast_and_slow(statistic: Statistic, units: u32) -> (Vec<f64>, Vec<f64>) {
+        let unit: Vec<u32> = (0..units).flat_map(|unit| vec![unit; unit as usize % 4]).collect();
+        let noise =
+            |rate: f64| (0..unit.len()).map(move |row| libm::sin(rate * (row * row) as f64));
+        let x: Vec<f64> = noise(1.0).map(libm::exp).collect();
+        let y: Vec<f64> = noise(1.7).zip(&x).map(|(noise, x)| x + noise).collect();
+        let units: Vec<u32> = (0..units).collect();
+        let slow = units.iter().map(|gone| {
+            let keep = |column: &[f64]| -> Vec<f64> {
+                column
+                    .iter()
+                    .zip(&unit)
+                    .filter(|(_, unit)| *unit != gone)
+                    .map(|(value, _)| *value)
+                    .collect()
+            };
+            statistic.of(&keep(&x), &keep(&y)).unwrap()
+        });
+        let slow = slow.collect();
+        let part = Part { statistic, x, y, unit };
+        (Rows { part: &part, units: &units }.without(part.value()), slow)
+    }
+
+    #[test]
+    fn statistics_of_sums_are_exact() {
+        for statistic in [Statistic::Mean, Statistic::Geomean, Statistic::Sd, Statistic::Corr] {
+            let (fast, slow) = fast_and_slow(statistic, 23);
+            assert!(
+                fast.iter().zip(slow).all(|(fast, slow)| (fast - slow).abs() < 1e-12),
+                "{statistic:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn statistics_of_ranks_are_close() {
+        for (statistic, tolerance) in [(Statistic::Spearman, 0.03), (Statistic::Iqm, 0.3)] {
+            let (fast, slow) = fast_and_slow(statistic, 200);
+            let errors: Vec<f64> = fast.iter().zip(&slow).map(|(fast, slow)| fast - slow).collect();
+            let share = Moments::of(&errors).unwrap().sd / Moments::of(&slow).unwrap().sd;
+            assert!(share < tolerance, "{statistic:?}: {share}");
+        }
+    }
 }

@@ -1,12 +1,12 @@
 //! Bounds on quantiles from order statistics, alone and in formulas.
 
-use super::distributions::{binomial_tail, normal_critical, t_critical};
+use super::distributions::{binomial_tail, normal_critical};
 use super::formula::Formula;
-use super::jackknife::{Link, guarded};
+use super::jackknife::Guarded;
 use super::leave_out::{LeaveOut, Rows};
 use super::method::{NoBound, Side, finite};
 use super::moments::{Moments, dot, standardised, sum};
-use super::pivot::Pivot;
+
 use super::solve::{first_true, root};
 use super::statistic::{interpolate, sorted};
 
@@ -21,8 +21,10 @@ pub struct Quantile {
     units: usize,
     /// The number of independent rows that would be worth as much as these.
     effective_rows: f64,
-    /// The degrees of freedom behind that number; `None` if each unit has one row.
-    df: Option<f64>,
+    /// The shape of the units' errors behind that number; `None` if each unit has one row.
+    clusters: Option<Guarded>,
+    /// What the rows are worth at worst, if those of each unit are copies of one another.
+    least_rows: f64,
 }
 
 impl Quantile {
@@ -33,25 +35,33 @@ impl Quantile {
         let shifts = rows.shifts(&above);
         let sizes = || rows.part.unit.chunk_by(|a, b| a == b).map(|unit| unit.len() as f64);
         let (units, count) = (sizes().count(), x.len() as f64);
-        let (mut effective_rows, mut df) = (count, None);
-        if units < x.len() {
-            // At worst each unit's rows are copies of one another.
-            let at_worst = count * count / sum(sizes().map(|size| size * size));
-            let row_sd = Moments::of(&above).map_or(0.0, |moments| moments.sd);
-            let pivot = guarded(Link::Identity, 0.0, &shifts)
-                .ok()
-                .filter(|pivot| pivot.standard_error > 0.0);
-            effective_rows = pivot
-                .map_or(at_worst, |pivot| libm::pow(row_sd / pivot.standard_error, 2.0).min(count));
-            df = Some(pivot.map_or(f64::INFINITY, |pivot| pivot.df).min(units as f64 - 1.0));
-        }
-        Quantile { p, sorted: sorted(x), shifts, units, effective_rows, df }
+        let least_rows = count * count / sum(sizes().map(|size| size * size));
+        let clusters = (units < x.len()).then(|| Guarded::new(0.0, &shifts, &[]).ok()).flatten();
+        let clusters = clusters.filter(|guarded| guarded.pivot.standard_error > 0.0);
+        let effective_rows = match (clusters, Moments::of(&above)) {
+            (Some(guarded), Some(row)) => {
+                libm::pow(row.sd / guarded.pivot.standard_error, 2.0).min(count)
+            }
+            _ => least_rows,
+        };
+        Quantile { p, sorted: sorted(x), shifts, units, effective_rows, clusters, least_rows }
     }
 
-    /// The rise of the quantile function about `p`, across the span that a 95% interval covers.
-    pub fn slope(&self) -> f64 {
+    /// The shares that a 95% interval for the quantile spans.
+    fn window(&self) -> (f64, f64) {
         let half = 1.96 * (self.p * (1.0 - self.p) / self.effective_rows).sqrt();
-        let (low, high) = ((self.p - half).max(0.0), (self.p + half).min(1.0));
+        ((self.p - half).max(0.0), (self.p + half).min(1.0))
+    }
+
+    /// The slope rests on the few rows in its window, and is worth half as much if that runs off the sample.
+    pub fn slope_df(&self) -> f64 {
+        let (low, high) = self.window();
+        (high - low) * self.effective_rows * if low == 0.0 || high == 1.0 { 0.5 } else { 1.0 }
+    }
+
+    /// The rise of the quantile function about `p`.
+    pub fn slope(&self) -> f64 {
+        let (low, high) = self.window();
         let at = |p: f64| interpolate(&self.sorted, p * (self.sorted.len() - 1) as f64);
         if high > low { (at(high) - at(low)) / (high - low) } else { 0.0 }
     }
@@ -62,12 +72,12 @@ impl Quantile {
     }
 
     /// The effective rows, less an allowance for having estimated them (Korn and Graubard).
-    fn trials(&self, alpha: f64) -> f64 {
+    fn trials(&self, side: Side, alpha: f64) -> f64 {
         let alpha = alpha.min(0.4);
-        self.effective_rows
-            * self
-                .df
-                .map_or(1.0, |df| libm::pow(normal_critical(alpha) / t_critical(alpha, df), 2.0))
+        let allowance = self
+            .clusters
+            .map_or(1.0, |guarded| normal_critical(alpha) / guarded.enlarged(side, alpha));
+        (self.effective_rows * allowance * allowance).max(self.least_rows.min(self.effective_rows))
     }
 
     /// The fewest units like these whose most extreme row is a bound.
@@ -104,11 +114,21 @@ impl Quantile {
         }
     }
 
+    /// Whether ties leave at most one step between two values.
+    fn is_coarse(&self, a: f64, b: f64) -> bool {
+        let start = self.sorted.partition_point(|&row| row < a.min(b));
+        let span = &self.sorted[start..self.sorted.partition_point(|&row| row <= a.max(b))];
+        span.len() > 2 && span.chunk_by(|a, b| a == b).nth(2).is_none()
+    }
+
     /// The same bound at a fractional rank among the effective rows.
     fn interpolated(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
-        let trials = self.trials(alpha);
-        if trials < 1.0 || self.miss(1.0, trials, side) > alpha {
+        if self.miss(1.0, self.effective_rows, side) > alpha {
             return Err(self.too_few(side, alpha));
+        }
+        let trials = self.trials(side, alpha);
+        if self.miss(1.0, trials, side) > alpha {
+            return Ok(self.row(1, side));
         }
         let rank = root(|rank| self.miss(rank, trials, side) - alpha, 1.0, trials);
         let rank = rank * (self.sorted.len() as f64 + 1.0) / (trials + 1.0);
@@ -128,9 +148,9 @@ pub struct Mover {
     formula: Formula,
     values: Vec<f64>,
     /// Each with the index of its part.
-    pub quantiles: Vec<(usize, Quantile)>,
+    quantiles: Vec<(usize, Quantile)>,
     /// The error from all other parts together, if they have any.
-    smooth: Option<Pivot>,
+    smooth: Option<Guarded>,
     /// Between the quantiles, and then the other parts.
     correlations: Vec<Vec<f64>>,
 }
@@ -144,8 +164,8 @@ impl Mover {
     ) -> Result<Mover, NoBound> {
         let held = |part| quantiles.iter().any(|(index, _)| *index == part).then(|| values[part]);
         let others = leave_out.holding(formula, held);
-        let smooth = Some(guarded(Link::Identity, formula.at(values), &others)?)
-            .filter(|pivot| pivot.standard_error > 0.0);
+        let smooth = Some(Guarded::new(formula.at(values), &others, &leave_out.weights)?)
+            .filter(|guarded| guarded.pivot.standard_error > 0.0);
         let columns = quantiles.iter().map(|(_, quantile)| &quantile.shifts).chain([&others]);
         let columns: Vec<Vec<f64>> = columns.map(|column| standardised(column)).collect();
         let correlations =
@@ -159,42 +179,51 @@ impl Mover {
         })
     }
 
+    /// Each quantile, with the side of it that pushes the formula towards `side`.
+    pub fn quantiles(&self, side: Side) -> impl Iterator<Item = (usize, &Quantile, Side)> {
+        self.quantiles.iter().map(move |(part, quantile)| {
+            (*part, quantile, side.through(gradient(&self.formula, &self.values, *part)))
+        })
+    }
+
     pub fn bound(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
         let value = self.formula.at(&self.values);
         // Each move is signed by the way that its source went, which orients the correlations.
         let mut moves = Vec::new();
-        for (part, quantile) in &self.quantiles {
-            let toward = side.through(gradient(&self.formula, &self.values, *part));
+        // Errors that nothing cancels: the whole step by which a quantile of tied values is wrong, and the
+        // allowance for a tail that the sample missed.
+        let mut uncancelled = 0.0;
+        for (part, quantile, toward) in self.quantiles(side) {
             let bound = quantile.interpolated(toward, alpha)?;
-            let moved = with_part(&self.formula, &self.values, *part, bound);
-            if self.formula == Formula::Part(*part) {
+            if self.formula == Formula::Part(part) {
                 return Ok(bound);
             }
+            let moved = with_part(&self.formula, &self.values, part, bound);
             // Only a pole or a turning point on the way can send the formula backwards.
-            if moved.is_nan()
-                || (side.sign() * (moved - value) < 0.0
-                    && toward.sign() * (bound - self.values[*part]) > 0.0)
-            {
+            let outwards = toward.sign() * (bound - self.values[part]) > 0.0;
+            if moved.is_nan() || (outwards && side.sign() * (moved - value) < 0.0) {
                 return Err(NoBound::NearZero);
             }
-            moves.push(toward.sign() * (moved - value).abs());
+            let reach = (moved - value).abs();
+            if quantile.is_coarse(self.values[part], bound) {
+                uncancelled += reach;
+                moves.push(0.0);
+            } else {
+                moves.push(toward.sign() * reach);
+            }
         }
-        moves.extend(
-            self.smooth
-                .map(|pivot| side.sign() * pivot.critical(side, alpha) * pivot.standard_error),
-        );
-        let units =
-            self.quantiles.iter().map(|(_, quantile)| quantile.units).min().unwrap_or(0) as f64;
-        // A few units can agree by chance, so errors are never trusted to cancel in full.
-        let trust = units / (units + 2.0);
+        if let Some(guarded) = self.smooth {
+            let student = guarded.pivot.symmetric().critical(side, alpha);
+            moves.push(side.sign() * student * guarded.pivot.standard_error);
+            uncancelled += (guarded.critical(side, alpha) - student) * guarded.pivot.standard_error;
+        }
         let mut variance = 0.0;
         for (i, a) in moves.iter().enumerate() {
             for (j, b) in moves.iter().enumerate() {
-                let shared = a * b * self.correlations[i][j];
-                variance += if i == j { a * b } else { shared.max(trust * shared) };
+                variance += a * b * if i == j { 1.0 } else { self.correlations[i][j] };
             }
         }
-        finite(value + side.sign() * variance.max(0.0).sqrt())
+        finite(value + side.sign() * (uncancelled + variance.max(0.0).sqrt()))
     }
 }
 
@@ -203,7 +232,7 @@ fn with_part(formula: &Formula, values: &[f64], part: usize, value: f64) -> f64 
 }
 
 /// A number with the sign of the formula's slope in one part.
-pub fn gradient(formula: &Formula, values: &[f64], part: usize) -> f64 {
+fn gradient(formula: &Formula, values: &[f64], part: usize) -> f64 {
     let at = values[part];
     let mut nudge = 1e-6 * at.abs().max(1e-100);
     // A nudge to a part at or near zero can vanish in the rounding of the others.
