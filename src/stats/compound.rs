@@ -2,12 +2,13 @@
 
 use super::floor::{Goal, Spread};
 use super::formula::{Formula, Operator, Step, bound_through};
-use super::jackknife::{Link, Ratio, Smooth, summarise};
+use super::jackknife::{Link, Ratio, Smooth, plain, summarise};
 use super::leave_out::{LeaveOut, Rows};
 use super::method::{Method, NoBound, Side};
 use super::moments::mean;
+use super::mover::Mover;
 use super::pivot::Pivot;
-use super::quantiles::{Mover, Quantile};
+use super::quantiles::Quantile;
 use super::sample::{Part, sampled_units};
 use super::statistic::Statistic;
 use super::ties::{MIN_VALUES, Variety, tie_key};
@@ -20,6 +21,8 @@ pub struct Compound {
     steady_df: f64,
     steps: Vec<Step>,
     core: Result<Core, NoBound>,
+    /// What the core divides by, where that could be zero.
+    divisors: Vec<Pivot>,
     variety: Variety,
     /// The units of the part that has fewest.
     fewest_units: usize,
@@ -30,7 +33,6 @@ pub struct Compound {
 enum Core {
     Smooth(Smooth),
     Ratio(Ratio),
-
     OrderStatistic(Quantile),
     Mover(Mover),
 }
@@ -99,44 +101,55 @@ fn normal_error(parts: &[Part], core: &Formula) -> Option<f64> {
     }
 }
 
+impl Core {
+    fn new(
+        parts: &[Part],
+        core: &Formula,
+        values: &[f64],
+        units: &[u32],
+        leave_out: &LeaveOut,
+    ) -> Result<Core, NoBound> {
+        let mut quantiles = Vec::new();
+        for index in core.parts() {
+            let part = &parts[index];
+            if let Statistic::Quantile(p) = part.statistic {
+                quantiles.push((index, Quantile::new(Rows { part, units }, p, values[index])));
+            }
+        }
+        let weights = &leave_out.weights;
+        Ok(match (auto_method(parts, core), core) {
+            (Method::OrderStatistic, _) => Core::OrderStatistic(quantiles.swap_remove(0).1),
+            (Method::QuantileMover, _) => {
+                Core::Mover(Mover::new(core, values, quantiles, leave_out)?)
+            }
+            (Method::FiellerHall, Formula::Combine(_, top, bottom)) => {
+                let (tops, bottoms) = (leave_out.of(top), leave_out.of(bottom));
+                Core::Ratio(Ratio::new(top.at(values), bottom.at(values), &tops, &bottoms, weights))
+            }
+            _ => {
+                let (link, error) = (link(parts, core), normal_error(parts, core));
+                Core::Smooth(Smooth::new(
+                    link,
+                    core.at(values),
+                    &leave_out.of(core),
+                    weights,
+                    error,
+                )?)
+            }
+        })
+    }
+}
+
 impl Compound {
     /// `values` holds each part's value, and the formula has a value at them.
     pub fn new(parts: &[Part], formula: &Formula, units: usize, values: &[f64]) -> Compound {
         let units = sampled_units(parts, units);
         let leave_out = LeaveOut::new(parts, values, &units);
         let (steps, core) = formula.peel();
-        let mut quantiles =
-            core.parts().into_iter().filter_map(|index| match parts[index].statistic {
-                Statistic::Quantile(p) => Some((
-                    index,
-                    Quantile::new(Rows { part: &parts[index], units: &units }, p, values[index]),
-                )),
-                _ => None,
-            });
-        let bounded = match (auto_method(parts, formula), core) {
-            (Method::OrderStatistic, _) => quantiles
-                .next()
-                .map(|(_, quantile)| Core::OrderStatistic(quantile))
-                .ok_or(NoBound::Undefined),
-            (Method::QuantileMover, _) => {
-                Mover::new(core, values, quantiles.collect(), &leave_out).map(Core::Mover)
-            }
-            (Method::FiellerHall, Formula::Combine(_, top, bottom)) => Ok(Core::Ratio(Ratio::new(
-                top.at(values),
-                bottom.at(values),
-                &leave_out.of(top),
-                &leave_out.of(bottom),
-                &leave_out.weights,
-            ))),
-            _ => Smooth::new(
-                link(parts, core),
-                core.at(values),
-                &leave_out.of(core),
-                &leave_out.weights,
-                normal_error(parts, core),
-            )
-            .map(Core::Smooth),
-        };
+        let divisors =
+            core.divisors().into_iter().filter(|divisor| link(parts, divisor) != Link::Log);
+        let divisors =
+            divisors.filter_map(|divisor| plain(divisor.at(values), &leave_out.of(divisor)).ok());
         let units_of = |part: &Part| match part.statistic {
             Statistic::Sum => units.len(),
             _ => part.unit.chunk_by(|a, b| a == b).count(),
@@ -144,9 +157,10 @@ impl Compound {
         let whole = summarise(formula.at(values), &leave_out.of(formula));
         Compound {
             plain: whole.map(|(pivot, _)| pivot),
-            steady_df: whole.map_or(1.0, |(_, df)| df),
+            steady_df: whole.map_or(1.0, |(_, df)| df).min(leave_out.balance_df()),
             steps,
-            core: bounded,
+            core: Core::new(parts, core, values, &units, &leave_out),
+            divisors: divisors.collect(),
             variety: variety(parts, &units),
             fewest_units: core
                 .parts()
@@ -165,6 +179,12 @@ impl Compound {
             self.variety.require()?;
         }
         let core = self.core.as_ref().map_err(|reason| *reason)?;
+        let may_be_zero = |divisor: &Pivot| {
+            divisor.critical(side, alpha) * divisor.standard_error >= divisor.center.abs()
+        };
+        if self.divisors.iter().any(may_be_zero) {
+            return Err(NoBound::NearZero);
+        }
         let bound = |side, alpha| match core {
             Core::Smooth(smooth) => smooth.bound(side, alpha),
             Core::Ratio(ratio) => ratio.bound(side, alpha),
@@ -202,7 +222,8 @@ impl Compound {
                 let linked = slope * smooth.standard_error() * (n as f64).sqrt();
                 Spread {
                     sd: if linked.is_normal() { linked } else { sd },
-                    room: smooth.room(side),
+                    // The room widens a normal-theory error, which is often below the one measured.
+                    room: smooth.room(side) / 2.0,
                     ..spread
                 }
             }

@@ -81,6 +81,18 @@ impl Formula {
         parts
     }
 
+    /// Everything that it divides by.
+    pub(super) fn divisors(&self) -> Vec<&Formula> {
+        match self {
+            Formula::Constant(_) | Formula::Part(_) => vec![],
+            Formula::Apply(_, inner) => inner.divisors(),
+            Formula::Combine(operator, left, right) => {
+                let own = (*operator == Operator::Divide).then_some(&**right);
+                own.into_iter().chain(left.divisors()).chain(right.divisors()).collect()
+            }
+        }
+    }
+
     fn constant(&self) -> Option<f64> {
         Some(self.at(&[])).filter(|value| value.is_finite())
     }

@@ -6,7 +6,7 @@ use super::moments::{Moments, correlation, dot, sum};
 use super::pivot::Pivot;
 
 /// An sd's upper bound reaches at least 1 + this/√n times as far as on normal rows. Set by simulation.
-const SD_ROOM: f64 = 5.5;
+const SD_ROOM: f64 = 7.0;
 
 /// The scale on which a statistic's error is closest to normal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -145,8 +145,9 @@ impl Smooth {
             // Rows not yet seen can raise an sd without limit. A small sample is given room for them, and
             // a tail that is already heavier than a normal's is taken to go on.
             Some(normal_error) if self.room(side) > 0.0 => {
-                let heaviness = (pivot.standard_error / normal_error).clamp(1.0, 2.0);
-                (hall * heaviness).max(z * normal_error * (1.0 + SD_ROOM / (pivot.n as f64).sqrt()))
+                let heaviness = (pivot.standard_error / normal_error).clamp(1.0, 1.5);
+                (hall * heaviness * heaviness)
+                    .max(z * normal_error * (1.0 + SD_ROOM / (pivot.n as f64).sqrt()))
             }
             // A sample that missed the tails makes second moments look steadier than they are.
             Some(normal_error) => hall.max(z * normal_error),
@@ -179,11 +180,7 @@ impl Ratio {
     pub fn bound(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
         let residual = plain(self.value, &self.residual)?;
         residual.require_spread()?;
-        let bottom = plain(1.0, &self.bottom)?;
-        let bottom_error = bottom.standard_error;
-        if bottom_error * bottom.critical(side, alpha) >= 1.0 {
-            return Err(NoBound::NearZero);
-        }
+        let bottom_error = plain(1.0, &self.bottom)?.standard_error;
         let shared = side.sign() * correlation(&self.residual, &self.bottom).unwrap_or(0.0);
         let mut reach = 0.0;
         // The critical value depends on the skew at the bound, so each round refines the one before.

@@ -51,6 +51,13 @@ impl LeaveOut {
         LeaveOut { columns: columns.collect(), units: units.len(), weights: weights(parts, units) }
     }
 
+    /// The degrees of freedom of a variance that weighs the units by their rows (Bell and McCaffrey).
+    pub fn balance_df(&self) -> f64 {
+        let squares: Vec<f64> = self.weights.iter().map(|weight| weight * weight).collect();
+        let total = sum(squares.iter().copied());
+        if total > 0.0 { total * total / dot(&squares, &squares) } else { f64::INFINITY }
+    }
+
     pub fn of(&self, formula: &Formula) -> Vec<f64> {
         self.holding(formula, |_| None)
     }

@@ -16,6 +16,7 @@ mod leave_out;
 mod looks;
 mod method;
 mod moments;
+mod mover;
 mod pivot;
 mod quantiles;
 mod rate_floor;

@@ -147,6 +147,16 @@ fn a_ratio_has_no_bound_if_its_bottom_may_be_zero() {
 }
 
 #[test]
+fn a_divisor_deep_in_a_formula_is_checked_too() {
+    let bottom =
+        normals(5, 0.0, 20).into_iter().flat_map(|x| [0.05 + x, 0.05 - x]).collect::<Vec<_>>();
+    let parts = vec![part(Statistic::Mean, &normals(4, 5.0, 40)), part(Statistic::Mean, &bottom)];
+    let ratio = combine(Operator::Divide, Formula::Part(0), Formula::Part(1));
+    let fit = auto(compound(parts, combine(Operator::Add, ratio, Formula::Part(0))));
+    assert_eq!(fit.bound(Side::Lower, 0.05), Err(NoBound::NearZero));
+}
+
+#[test]
 fn copies_of_a_row_add_nothing() {
     let x = normals(6, 0.0, 20);
     let repeated = Part {
