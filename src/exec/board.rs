@@ -25,7 +25,6 @@ pub struct Counts {
     pub ready: usize,
     pub waiting: usize,
     pub jobs_pending: usize,
-    pub jobs_done: u64,
 }
 
 #[derive(Default)]
@@ -69,11 +68,12 @@ impl Board {
         if self.stopping() { None } else { state.queue.pop_front() }
     }
 
+    pub fn take_job_if(&self, suits: impl FnOnce(&Job) -> bool) -> Option<Job> {
+        self.state().queue.pop_front_if(|job| suits(job))
+    }
+
     pub fn end_job(&self) {
-        self.recount(|counts| {
-            counts.jobs_pending -= 1;
-            counts.jobs_done += 1;
-        });
+        self.recount(|counts| counts.jobs_pending -= 1);
     }
 
     /// Results gather in silence, since a wake-up costs more than a quick unit does.
@@ -92,12 +92,11 @@ impl Board {
         }
     }
 
-    /// The reports so far, and the counts as they stood with them.
-    pub fn collect(&self, timeout: Duration) -> (Vec<Report>, Counts) {
+    pub fn collect(&self, timeout: Duration) -> Vec<Report> {
         let waited = self.news.wait_timeout_while(self.state(), timeout, |state| !state.urgent);
         let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
         state.urgent = false;
-        (mem::take(&mut state.reports), state.counts)
+        mem::take(&mut state.reports)
     }
 
     pub fn close(&self) {

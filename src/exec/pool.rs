@@ -51,7 +51,9 @@ impl Pool {
     }
 
     pub fn submit(&mut self, job: Job) {
-        self.board.submit(job);
+        if !job.is_empty() {
+            self.board.submit(job);
+        }
     }
 
     /// The slots that can work now.
@@ -72,7 +74,7 @@ impl Pool {
     /// The reports so far: at the timeout, or as soon as there is any news but a result in the
     /// middle of a job.
     pub fn wait(&mut self, timeout: Duration) -> Vec<Report> {
-        self.board.collect(timeout).0
+        self.board.collect(timeout)
     }
 
     /// Forgets the queued jobs, stops every process, and returns the reports not yet collected.

@@ -63,19 +63,13 @@ fn serve(setup: Setup) -> io::Result<()> {
 
     let inbox = Arc::clone(&board);
     thread::Builder::new().spawn(move || take_jobs(&inbox))?;
-    let mut jobs_done = 0;
-    while !board.stopping() {
-        let (reports, counts) = board.collect(TICK);
-        let newly_done = counts.jobs_done - std::mem::replace(&mut jobs_done, counts.jobs_done);
-        if !pass_on(reports, &mut watch, &interrupt)? {
-            return Ok(());
-        }
-        // A job that was cut short is not done.
-        if !board.stopping() {
-            send((0..newly_done).map(|_| Message::JobDone))?;
+    loop {
+        let is_last = board.stopping();
+        let reports = board.collect(if is_last { Duration::ZERO } else { TICK });
+        if !pass_on(reports, &mut watch, &interrupt)? || is_last {
+            break;
         }
     }
-    pass_on(board.collect(Duration::ZERO).0, &mut watch, &interrupt)?;
     // The arm has its grace period now, whoever is or is not still listening.
     drop(pool);
     Ok(())
@@ -102,15 +96,22 @@ fn pass_on(mut reports: Vec<Report>, watch: &mut Watch, interrupt: &Interrupt) -
     }
     let failed =
         |report: &Report| matches!(report, Report::Task { outcome: Outcome::Failed(_), .. });
-    if reports.iter().any(failed) {
+    let mut is_cut = false;
+    if let Some(first) = reports.iter().position(failed) {
         // A scheduler that ends a job may signal the arm a moment before us.
         thread::sleep(TICK);
         if interrupt.raised() {
-            reports.retain(|report| !failed(report));
+            reports.truncate(first);
+            is_cut = true;
         }
     }
+    // After `Broken` a job is left unfinished, and the next one's reports would be taken for its.
+    if let Some(at) = reports.iter().position(|report| matches!(report, Report::Broken(_))) {
+        reports.truncate(at + 1);
+        is_cut = true;
+    }
     match watch.check() {
-        Ok(Stir::Still) => return send(reports.into_iter().map(Message::Report)).map(|()| true),
+        Ok(Stir::Still) => return send(reports.into_iter().map(Message::Report)).map(|()| !is_cut),
         // A worker may have loaded the file while it was different, so none of ours can go on.
         Ok(Stir::Touched(file)) => {
             send([Message::Leaving(format!("{file} was touched on its agent's node"))])?;

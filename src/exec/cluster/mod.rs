@@ -1,6 +1,7 @@
 //! Slots on other machines: agents, started by a launcher, that speak lines of JSON.
 
 mod agent;
+mod assignment;
 mod launcher;
 mod remote;
 mod wire;

@@ -1,7 +1,7 @@
 //! The coordinator's end of a launcher: passes jobs to one agent, and replaces it when it is lost.
 
 use std::{
-    collections::HashSet,
+    collections::VecDeque,
     env, io, mem,
     process::Command,
     thread,
@@ -10,6 +10,7 @@ use std::{
 
 use super::{
     Launcher,
+    assignment::Assignment,
     wire::{Message, Order, VERSION, write_line},
 };
 use crate::exec::{
@@ -22,6 +23,12 @@ use crate::exec::{
 
 /// How many times in a row an agent is replaced without any task being settled.
 const REPLACEMENTS: u32 = 3;
+/// An agent whose jobs are this quick is sent more ahead of time, as long as they are long lists,
+/// which the coordinator makes only of quick tasks. That hides the launcher's delay: `srun` holds
+/// back anything over a kilobyte for some 40 ms.
+const QUICK: Duration = Duration::from_secs(1);
+const LONG_LIST: usize = 8;
+const MOST_JOBS: usize = 3;
 const PAUSE: Duration = Duration::from_millis(200);
 
 /// Keeps one agent at work until the pool stops or the replacements are used up.
@@ -30,8 +37,8 @@ pub fn keep_an_agent(launcher: &Launcher, setup: &Setup, board: &Board) {
     let last_words = loop {
         let mut link = Link::new(launcher, setup, board);
         let ended = link.run();
-        link.give_up_job(ended.as_ref().ok());
-        if board.stopping() || link.refused {
+        link.give_up_jobs(ended.as_ref().ok());
+        if board.stopping() || link.ends_run {
             return;
         }
         fruitless = if link.fruitful { 1 } else { fruitless + 1 };
@@ -41,11 +48,22 @@ pub fn keep_an_agent(launcher: &Launcher, setup: &Setup, board: &Board) {
             Ok(_) => thread::sleep(PAUSE * (fruitless - 1)),
         }
     };
-    let left = board.recount(|counts| counts.waiting -= 1);
-    board.post([match left.ready + left.waiting {
-        0 => Report::Broken(format!("no agent is left: {last_words}")),
-        _ => Report::Notice(format!("giving up on an agent: {last_words}")),
-    }]);
+    give_up(board, &last_words);
+}
+
+/// The last slot to give up ends the run. The others speak only once it is clear that it goes on.
+fn give_up(board: &Board, last_words: &str) {
+    let mut left = board.recount(|counts| counts.waiting -= 1);
+    if left.ready + left.waiting == 0 {
+        return board.post([Report::Broken(format!("no agent is left: {last_words}"))]);
+    }
+    while left.ready == 0 && left.waiting > 0 && !board.stopping() {
+        thread::sleep(TICK);
+        left = board.counts();
+    }
+    if left.ready > 0 {
+        board.post([Report::Notice(format!("going on with fewer agents: {last_words}"))]);
+    }
 }
 
 /// The life of one agent.
@@ -55,20 +73,16 @@ struct Link<'a> {
     board: &'a Board,
     unfinished_line: Vec<u8>,
     tail: Tail,
-    job: Option<Assignment>,
+    /// The first is running.
+    jobs: VecDeque<Assignment>,
+    began: Instant,
+    last_job_was_quick: bool,
     has_joined: bool,
     ready: bool,
     fruitful: bool,
-    refused: bool,
+    /// The agent was refused or is broken, so another would do no better.
+    ends_run: bool,
     leaving: Option<String>,
-}
-
-struct Assignment {
-    tickets: Vec<u64>,
-    reported: HashSet<u64>,
-    /// Times compare only on one node, so a timed job's results count only if all of them arrive.
-    timed: bool,
-    reports: Vec<Report>,
 }
 
 impl<'a> Link<'a> {
@@ -79,11 +93,13 @@ impl<'a> Link<'a> {
             board,
             unfinished_line: Vec::new(),
             tail: Tail::default(),
-            job: None,
+            jobs: VecDeque::new(),
+            began: Instant::now(),
+            last_job_was_quick: false,
             has_joined: false,
             ready: false,
             fruitful: false,
-            refused: false,
+            ends_run: false,
             leaving: None,
         }
     }
@@ -98,14 +114,22 @@ impl<'a> Link<'a> {
         write_line(child.input(), &Order::Serve { version: VERSION.to_owned() })?;
         write_line(child.input(), self.setup)?;
 
-        while !(child.is_over() || self.board.stopping() || self.refused || self.leaving.is_some())
+        while !(child.is_over() || self.board.stopping() || self.ends_run || self.leaving.is_some())
         {
-            let idle = self.ready && self.job.is_none() && !child.has_exited();
-            if idle && let Some(job) = self.board.take_job(TICK) {
-                self.assign(&job);
-                write_line(child.input(), &job)?;
+            let listening = self.ready && !child.has_exited();
+            let idle = listening && self.jobs.is_empty();
+            let job = if idle {
+                self.board.take_job(TICK)
+            } else if listening && self.last_job_was_quick && self.jobs.len() < MOST_JOBS {
+                self.board.take_job_if(|job| job.len() >= LONG_LIST)
+            } else {
+                None
+            };
+            if let Some(job) = &job {
+                self.assign(job);
+                write_line(child.input(), job)?;
             }
-            self.listen(&mut child, if idle { Duration::ZERO } else { TICK })?;
+            self.listen(&mut child, if idle || job.is_some() { Duration::ZERO } else { TICK })?;
         }
         self.stand_down();
 
@@ -129,12 +153,11 @@ impl<'a> Link<'a> {
     }
 
     fn assign(&mut self, job: &Job) {
-        self.job = Some(Assignment {
-            tickets: job.iter().map(|task| task.ticket).collect(),
-            reported: HashSet::with_capacity(job.len()),
-            timed: job.iter().any(|task| self.setup.programs[task.program].reads_usage),
-            reports: Vec::new(),
-        });
+        if self.jobs.is_empty() {
+            self.began = Instant::now();
+        }
+        self.last_job_was_quick &= job.len() >= LONG_LIST;
+        self.jobs.push_back(Assignment::new(job, self.setup));
     }
 
     fn listen(&mut self, child: &mut Child, timeout: Duration) -> io::Result<()> {
@@ -142,8 +165,8 @@ impl<'a> Link<'a> {
             Stream::Out => self.hear(bytes),
             Stream::Err => self.tail.push(bytes),
         })?;
-        if let Some(job) = self.job.as_mut().filter(|job| !job.timed) {
-            self.board.post(job.reports.drain(..));
+        if let Some(job) = self.jobs.front_mut() {
+            self.fruitful |= job.release(self.board);
         }
         Ok(())
     }
@@ -167,20 +190,7 @@ impl<'a> Link<'a> {
         match message {
             _ if self.leaving.is_some() => {}
             Message::Leaving(reason) => self.leaving = Some(reason),
-            Message::JobDone => {
-                if let Some(job) = self.job.take() {
-                    self.fruitful = true;
-                    self.board.post(job.reports);
-                    self.board.end_job();
-                }
-            }
-            Message::Report(report @ Report::Task { ticket, .. }) => {
-                if let Some(job) = &mut self.job {
-                    self.fruitful |= !job.timed;
-                    job.reported.insert(ticket);
-                    job.reports.push(report);
-                }
-            }
+            Message::Report(Report::Task { ticket, outcome }) => self.settle(ticket, outcome),
             Message::Report(Report::Joined(machine)) => {
                 (self.has_joined, self.ready) = (true, true);
                 self.board.post([Report::Joined(machine)]);
@@ -190,33 +200,41 @@ impl<'a> Link<'a> {
                 });
             }
             Message::Report(Report::Refused(reason)) => {
-                self.refused = true;
+                self.ends_run = true;
                 let reason = format!("the node behind `{}` is refused: {reason}", self.launcher);
                 self.board.post([Report::Refused(reason)]);
+            }
+            Message::Report(report @ Report::Broken(_)) => {
+                self.ends_run = true;
+                self.board.post([report]);
             }
             Message::Report(report) => self.board.post([report]),
         }
     }
 
+    fn settle(&mut self, ticket: u64, outcome: Outcome) {
+        if let Some(job) = self.jobs.front_mut() {
+            job.add(ticket, outcome);
+        }
+        if let Some(job) = self.jobs.pop_front_if(|job| job.is_complete()) {
+            self.fruitful = true;
+            self.last_job_was_quick = self.began.elapsed() < QUICK;
+            self.began = Instant::now();
+            job.end(self.board, None);
+        }
+    }
+
     /// Reports the tasks that the agent took with it.
-    fn give_up_job(&mut self, ending: Option<&Ending>) {
+    fn give_up_jobs(&mut self, ending: Option<&Ending>) {
         self.stand_down();
-        let Some(job) = self.job.take() else { return };
-        let complete = job.reported.len() == job.tickets.len();
-        let keeps_results = !job.timed || complete;
-        if keeps_results {
-            self.board.post(job.reports);
+        let reason = self.leaving.clone().unwrap_or_else(|| match ending {
+            Some(ending) => format!("its agent was lost: the launcher {ending}"),
+            None => "its agent was lost".to_owned(),
+        });
+        let is_loss = !self.board.stopping() && !self.ends_run;
+        for job in self.jobs.drain(..) {
+            job.end(self.board, is_loss.then_some(&reason));
         }
-        if !self.board.stopping() && !self.refused {
-            let reason = self.leaving.clone().unwrap_or_else(|| match ending {
-                Some(ending) => format!("its agent was lost: the launcher {ending}"),
-                None => "its agent was lost".to_owned(),
-            });
-            let is_lost = |ticket: &u64| !(keeps_results && job.reported.contains(ticket));
-            let lost = |ticket| Report::Task { ticket, outcome: Outcome::Lost(reason.clone()) };
-            self.board.post(job.tickets.into_iter().filter(is_lost).map(lost));
-        }
-        self.board.end_job();
     }
 
     fn obituary(&self, ending: Ending) -> String {

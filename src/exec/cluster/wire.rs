@@ -24,8 +24,7 @@ pub enum Order {
 #[derive(Serialize, Deserialize)]
 pub enum Message {
     Report(Report),
-    JobDone,
-    /// The agent is giving up its job, for this reason, and another may take its place.
+    /// The agent is giving up its jobs, for this reason, and another may take its place.
     Leaving(String),
 }
 
