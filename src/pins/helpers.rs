@@ -125,6 +125,13 @@ fn is_environment(root: &Path, folder: &Path) -> bool {
     })
 }
 
+/// Whether a link leads out of the project to something other than a package. That is usually
+/// a data set, and far too large to search.
+fn is_outside_data(root: &Path, link: &Path) -> bool {
+    let target = root.join(link).canonicalize();
+    target.is_ok_and(|real| inside(root, &real).is_none() && !real.join("__init__.py").exists())
+}
+
 /// Walks down from the root, so that the project's own `.gitignore` files apply and no others:
 /// pins must be the same in every clone. A script in a hidden or ignored folder starts there.
 fn walk(root: &Path, folder: &Path) -> ignore::Walk {
@@ -135,7 +142,11 @@ fn walk(root: &Path, folder: &Path) -> ignore::Walk {
         builder.filter_entry(move |entry| {
             let path = entry.path().strip_prefix(&root).unwrap_or(entry.path());
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            let is_foreign = || is_folder && is_environment(&root, path);
+            let is_foreign = || {
+                is_folder
+                    && (is_environment(&root, path)
+                        || entry.path_is_symlink() && is_outside_data(&root, path))
+            };
             folder.starts_with(path)
                 || path.starts_with(&folder)
                     && !is_hidden(path)

@@ -24,9 +24,13 @@ pub fn matching(root: &Path, inputs: &[String]) -> Result<BTreeSet<String>, PinE
             if full.is_file() {
                 names.insert(pin_name(&path)?);
                 any = true;
-            } else if full.canonicalize().is_ok_and(|real| listed.insert(real)) {
+            } else if full
+                .canonicalize()
+                .is_ok_and(|real| !leads_up(&full, &real) && listed.insert(real))
+            {
                 let mut below = glob::entries(root, &path).map_err(fail)?;
                 below.retain(|(path, _)| admits(path) && !glob::is_hidden(path));
+                // A folder's own name is preferred to a link's, in every clone alike.
                 below.sort_by(|(a, a_kind), (b, b_kind)| {
                     (b_kind.is_symlink(), b).cmp(&(a_kind.is_symlink(), a))
                 });
@@ -38,4 +42,10 @@ pub fn matching(root: &Path, inputs: &[String]) -> Result<BTreeSet<String>, PinE
         }
     }
     Ok(names)
+}
+
+/// Whether `path` is a link to a folder that holds it.
+fn leads_up(path: &Path, real: &Path) -> bool {
+    let parent = path.parent().and_then(|parent| parent.canonicalize().ok());
+    path.is_symlink() && parent.is_some_and(|parent| parent.starts_with(real))
 }

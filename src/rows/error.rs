@@ -93,12 +93,16 @@ pub(super) enum Cause {
     NoColumn { absent: Vec<Name>, columns: Vec<Name>, hint: &'static str },
     #[error("more than one column is named {}; give each column its own name, in one header row", Quoted(.0))]
     ColumnTwice(Name),
-    #[error("{} looks like an id and not a column's name; add a header row such as `item`", Quoted(.0))]
+    #[error("{} looks like an id and not a column's name; add a header row that names the column of ids `item`", Quoted(.0))]
     NoHeader(Name),
     #[error(
-        "the columns are lined up with spaces, so they could shift; put commas or tabs between them"
+        "this looks like the header, but there is a row above it; name the column of ids `item` in the first row, or start the lines above with `#`"
     )]
-    Aligned,
+    RowAboveHeader,
+    #[error(
+        "words above numbers look like a second header row; delete the line, or write NA if the result is missing"
+    )]
+    SecondHeader,
     #[error(
         "{found} cells under a header of {header}; quote cells that hold the separator, and name every column (in R, write with row.names = FALSE)"
     )]

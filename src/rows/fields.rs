@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{MAX_LINE_BYTES, MAX_OTHER_BYTES, Reading, error::Cause};
-use crate::value::{Name, Row, UnitKind};
+use crate::value::{Name, Row, UnitKind, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
@@ -26,8 +26,8 @@ pub(super) struct Fields<'a> {
     pub list: Vec<Field<'a>>,
     pub reading: &'a Reading,
     pub kind: UnitKind,
-    /// The longest text that is kept from a field that was not asked for.
-    pub longest_other: usize,
+    /// Whether the other fields are items' attributes, which may go into commands.
+    pub lists_items: bool,
     /// Whether the id may be absent, as a worker's echo may.
     id_is_optional: bool,
 }
@@ -36,8 +36,7 @@ impl<'a> Fields<'a> {
     pub fn without_id(reading: &'a Reading, kind: UnitKind) -> Self {
         let known = reading.required.len() + reading.row_id.len() + reading.optional.len();
         let list = Vec::with_capacity(known + 1);
-        let mut fields =
-            Self { list, reading, kind, longest_other: MAX_OTHER_BYTES, id_is_optional: false };
+        let mut fields = Self { list, reading, kind, lists_items: false, id_is_optional: false };
         for name in reading.required.iter().chain(&reading.row_id) {
             fields.add(name.as_str().into(), Role::Required);
         }
@@ -67,9 +66,22 @@ impl<'a> Fields<'a> {
         Self { id_is_optional: true, ..fields }
     }
 
-    /// For an item's attributes, which may be whole prompts.
-    pub fn keeping_long_text(self) -> Self {
-        Self { longest_other: MAX_LINE_BYTES, ..self }
+    pub fn of_items(reading: &'a Reading) -> Self {
+        Self { lists_items: true, ..Self::with_id(reading, UnitKind::Item) }
+    }
+
+    /// The longest text that is kept from a field that was not asked for.
+    pub fn longest_other(&self) -> usize {
+        if self.lists_items { MAX_LINE_BYTES } else { MAX_OTHER_BYTES }
+    }
+
+    /// An attribute written `3.10` must not reach a command as `3.1`.
+    pub fn as_kept(&self, value: Value, cell: &str) -> Value {
+        let is_respelt = |number: f64| cell.parse() == Ok(number) && value.to_string() != cell;
+        match value {
+            Value::Number(number) if self.lists_items && is_respelt(number) => cell.into(),
+            _ => value,
+        }
     }
 
     fn add(&mut self, name: Cow<'a, str>, role: Role) {

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::{
@@ -22,6 +23,10 @@ pub(super) fn is_blank_or_comment(line: &[u8]) -> bool {
 pub(super) fn is_python_repr(text: &[u8]) -> bool {
     let mut marks = text.iter().filter(|byte| !byte.is_ascii_whitespace() && **byte != b'[');
     marks.next() == Some(&b'{') && marks.next() == Some(&b'\'')
+}
+
+pub(super) fn is_whole_value(line: &[u8]) -> bool {
+    serde_json::from_slice::<IgnoredAny>(&Quoter::all(line)).is_ok()
 }
 
 pub(super) fn scan_lines(
@@ -127,7 +132,7 @@ fn conclude(survey: Survey, fields: &Fields) -> Result<Vec<Name>, Fault> {
     Ok(survey.keys)
 }
 
-fn cause_of(error: serde_json::Error) -> Cause {
+pub(super) fn cause_of(error: serde_json::Error) -> Cause {
     if error.is_io() {
         return io::Error::from(error).into();
     }

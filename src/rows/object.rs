@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::{
     cell,
     error::Cause,
-    fields::{Fields, Role, alike},
+    fields::{Field, Fields, Role, alike},
     scan::Record,
 };
 use crate::value::{Name, Row, Value};
@@ -66,7 +66,7 @@ fn follow(path: &str, key: &str, json: &str) -> Option<Hit> {
 }
 
 /// Reads a value's own text, so that a long integer keeps every digit.
-fn scalar(json: &str) -> Option<Value> {
+pub(super) fn scalar(json: &str) -> Option<Value> {
     match json.as_bytes().first()? {
         b'{' | b'[' => None,
         b'n' => Some(Value::Null),
@@ -159,7 +159,7 @@ impl<'a> Object<'a> {
                 taken = true;
             }
         }
-        let longest = self.fields.longest_other;
+        let longest = self.fields.longest_other();
         // An escape takes at most six bytes.
         if self.fields.reading.keep_others && !taken && json.len() <= 6 * longest + 2 {
             let is_short =
@@ -205,9 +205,8 @@ impl<'a> Object<'a> {
     pub fn into_record(self, line: u64) -> Record {
         let mut record = Record { line, id: None, row: self.others, flaw: None };
         if record.row.is_empty() {
-            let kept = |(field, hit): &(&super::fields::Field, &Option<Hit>)| {
-                field.role != Role::Id && hit.is_some()
-            };
+            let kept =
+                |(field, hit): &(&Field, &Option<Hit>)| field.role != Role::Id && hit.is_some();
             record.row =
                 Row::with_capacity(self.fields.list.iter().zip(&self.hits).filter(kept).count());
         }

@@ -41,7 +41,7 @@ pub(super) fn scan(path: &Path, fields: &Fields, sink: &mut dyn Sink) -> Result<
     let mut lines = text.head().split(|&byte| byte == b'\n').map(trimmed);
     let first = lines.find(|line| !json::is_blank_or_comment(line)).ok_or(Cause::Empty)?;
     match first {
-        [b'{', .., b'}'] => json::scan_lines(text, fields, sink),
+        [b'{', ..] if json::is_whole_value(first) => json::scan_lines(text, fields, sink),
         [b'{', ..] => json::scan_document(text, fields, sink),
         [b'[', rest @ ..]
             if rest.trim_ascii().first().is_none_or(|next| b"{[]\"".contains(next)) =>

@@ -8,18 +8,18 @@ use super::{
     cell::{self, Notation},
     error::{Cause, Fault},
     fields::{Fields, Role},
-    header::{self, Header, cell_text},
+    header::{self, HEAD_RECORDS, Header, cell_text},
     scan::{Record, Sink},
     text::{BUFFER_BYTES, RowLimit, Text},
 };
 use crate::value::{Name, Row, UnitKind, Value};
 
-/// How many records are searched for the header.
-const HEAD_RECORDS: usize = 200;
-
 pub(super) fn scan(text: Text, fields: &Fields, sink: &mut dyn Sink) -> Result<Vec<Name>, Fault> {
-    let sniffed = csv_nose::Sniffer::new().sniff_bytes(text.head()).map_err(|_| Cause::Empty)?;
-    let delimiter = sniffed.dialect.delimiter;
+    let sample = header::likely_line(text.head(), fields).unwrap_or(text.head());
+    let sniffed = csv_nose::Sniffer::new().sniff_bytes(sample).map_err(|_| Cause::Empty)?;
+    // Spaces and slashes are far more often part of a cell, and padding would shift columns.
+    let delimiter =
+        Some(sniffed.dialect.delimiter).filter(|found| b";\t|".contains(found)).unwrap_or(b',');
     let limit = RowLimit::default();
     let mut records = Records::new(limit.guard(text), delimiter, &limit);
 
@@ -33,13 +33,16 @@ pub(super) fn scan(text: Text, fields: &Fields, sink: &mut dyn Sink) -> Result<V
         head.push(record.clone());
         lines.push(line);
     }
-    let at = header::position(&head, fields, delimiter).ok_or(Cause::Empty)?;
-    let names = header::names(&head[at], delimiter);
-    if delimiter == b' '
-        && names.iter().skip_while(|name| !name.is_empty()).any(|name| !name.is_empty())
+    let at = header::position(&head, fields).ok_or(Cause::Empty)?;
+    // A list of items needs no particular column, so a cell that says `id` proves little.
+    if fields.lists_items
+        && at > 0
+        && lines[at - 1] + 1 == lines[at]
+        && header::could_be_row(&head[at - 1], &head[at])
     {
-        return Err(Cause::Aligned.at(lines[at]));
+        return Err(Cause::RowAboveHeader.at(lines[at]));
     }
+    let names = header::names(&head[at]);
     let header = Header::new(names, fields).map_err(|cause| cause.at(lines[at]))?;
 
     let mut body = Body::new(&header, &head[at], fields, delimiter);
@@ -111,9 +114,18 @@ struct Body<'a> {
     notation: Notation,
     /// The line of a row of empty cells, which is harmless if nothing follows it.
     empty_row: Option<u64>,
+    opening: Opening,
     any_kept: bool,
     /// The label of the last kept row, if it is a word such as "Total", and whether it is new.
     summary: Option<(Name, u64, bool)>,
+}
+
+#[derive(Clone, Copy)]
+enum Opening {
+    NoRow,
+    /// The first row, on this line, holds only words.
+    Words(u64),
+    Over,
 }
 
 impl<'a> Body<'a> {
@@ -131,6 +143,7 @@ impl<'a> Body<'a> {
             id_column: id.and_then(|id| header.columns[id]),
             notation: Notation::new(delimiter),
             empty_row: None,
+            opening: Opening::NoRow,
             any_kept: false,
             summary: None,
         }
@@ -172,9 +185,13 @@ impl<'a> Body<'a> {
         }
         for &column in others {
             let text = cell_text(&record[column]);
-            if text.len() <= self.fields.longest_other {
-                row.set(names[column].clone(), self.notation.read_other(&text, line));
+            if text.len() <= self.fields.longest_other() {
+                let value = self.notation.read_other(&text, line);
+                row.set(names[column].clone(), self.fields.as_kept(value, &text));
             }
+        }
+        if self.fields.go_by_order() {
+            self.check_second_header(&row, line)?;
         }
         if sink.take(Record { line, id, row, flaw })? {
             self.note_summary(record, line);
@@ -201,7 +218,7 @@ impl<'a> Body<'a> {
                 true
             }
             [b'#', rest @ ..] if !fits || record[0].starts_with(b"# ") || rest.is_empty() => true,
-            bytes if bytes.len() >= 3 && bytes.iter().all(|byte| b"-=_+|:* ".contains(byte)) => {
+            bytes if bytes.len() >= 3 && bytes.iter().all(|byte| b"-=_+|:*` ".contains(byte)) => {
                 record.iter().any(|cell| cell.trim_ascii().len() >= 3)
             }
             _ => record.as_slice() == self.header_record.as_slice() && record == self.header_record,
@@ -219,6 +236,21 @@ impl<'a> Body<'a> {
         } else {
             Ok(())
         }
+    }
+
+    /// With no id to give it away, a row of units of measure would shift every result by one.
+    fn check_second_header(&mut self, row: &Row, line: u64) -> Result<(), Fault> {
+        let values = || self.fields.reading.required.iter().filter_map(|name| row.get(name));
+        let is_word =
+            |value: &Value| matches!(value, Value::Text(_)) && value.as_number().is_none();
+        self.opening = match self.opening {
+            Opening::NoRow if values().all(is_word) => Opening::Words(line),
+            Opening::Words(words) if values().any(|value| matches!(value, Value::Number(_))) => {
+                return Err(Cause::SecondHeader.at(words));
+            }
+            _ => Opening::Over,
+        };
+        Ok(())
     }
 
     fn note_summary(&mut self, record: &ByteRecord, line: u64) {
