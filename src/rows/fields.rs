@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{MAX_LINE_BYTES, MAX_OTHER_BYTES, Reading, error::Cause};
-use crate::value::{Name, Row, UnitKind, Value};
+use super::{MAX_LINE_BYTES, MAX_OTHER_BYTES, Reading, error::Cause, scan::Record};
+use crate::value::{Name, UnitKind, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
@@ -107,10 +107,15 @@ impl<'a> Fields<'a> {
         !self.list.iter().any(|field| field.role == Role::Id)
     }
 
-    /// Applies `where`, and removes the fields that only it reads.
-    pub fn keep(&self, row: &mut Row) -> bool {
+    /// Applies `where`, and removes the fields that only it reads. A row is kept if its flaw may
+    /// have misled `where`, so that the flaw is reported.
+    pub fn keep(&self, Record { row, flaw, .. }: &mut Record) -> bool {
         let Some(filter) = &self.reading.filter else { return true };
-        let kept = filter.keeps(row);
+        let may_mislead = |flaw: &Cause| match flaw {
+            Cause::KeyTwice(name) | Cause::NotScalar(name) => filter.columns().contains(name),
+            _ => true,
+        };
+        let kept = filter.keeps(row) || flaw.as_deref().is_some_and(may_mislead);
         if kept && !self.reading.keep_others {
             for field in self.list.iter().filter(|field| field.role == Role::Filter) {
                 row.remove(&field.name);

@@ -73,7 +73,7 @@ struct Collected<'a> {
 
 impl Sink for Collected<'_> {
     fn take(&mut self, mut record: Record) -> Result<bool, Fault> {
-        let kept = self.fields.keep(&mut record.row);
+        let kept = self.fields.keep(&mut record);
         if kept {
             if let Some(flaw) = record.flaw {
                 self.reported.flaw = Some(flaw.to_string());

@@ -39,6 +39,14 @@ fn merge(slot: &mut Option<Hit>, new: Hit) {
 /// What is left of a dotted path after `key`, and whether the key was spelled exactly. A key may
 /// hold dots itself, and an index may be written `a.0` or `a[0]`.
 pub(super) fn step<'p>(path: &'p str, key: &str) -> Option<(&'p str, bool)> {
+    // Most keys are settled here, before the cost of trimming them.
+    let mut plain = path
+        .bytes()
+        .zip(key.bytes())
+        .take_while(|(a, b)| a.is_ascii_graphic() && b.is_ascii_graphic());
+    if plain.any(|(a, b)| !a.eq_ignore_ascii_case(&b)) {
+        return None;
+    }
     let (first, rest) = match path.split_at_checked(key.len()) {
         Some((first, rest)) if first == key => (first, rest),
         _ => path.split_at_checked(key.trim().len()).filter(|(first, _)| alike(first, key))?,

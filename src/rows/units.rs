@@ -97,11 +97,11 @@ impl Units<'_> {
 }
 
 impl Sink for Units<'_> {
-    fn take(&mut self, Record { line, id, mut row, flaw }: Record) -> Result<bool, Fault> {
-        // A flaw may be in the very field that `where` reads.
-        if flaw.is_none() && !self.fields.keep(&mut row) {
+    fn take(&mut self, mut record: Record) -> Result<bool, Fault> {
+        if !self.fields.keep(&mut record) {
             return Ok(false);
         }
+        let Record { line, id, row, flaw } = record;
         self.rows_passed += 1;
         let unit = match (self.fields.kind, id) {
             (UnitKind::Repetition, _) => Some(Ok(UnitId::Repetition(self.rows_passed - 1))),
@@ -139,11 +139,14 @@ pub fn read_result(path: &Path, reading: &Reading, kind: UnitKind) -> Result<Vec
         any: bool,
     }
     impl Sink for Rows<'_> {
-        fn take(&mut self, Record { line, mut row, flaw, .. }: Record) -> Result<bool, Fault> {
+        fn take(&mut self, mut record: Record) -> Result<bool, Fault> {
             self.any = true;
+            if !self.fields.keep(&mut record) {
+                return Ok(false);
+            }
+            let Record { line, row, flaw, .. } = record;
             match flaw {
                 Some(flaw) => Err(flaw.at(line)),
-                None if !self.fields.keep(&mut row) => Ok(false),
                 None if self.kept.len() == MAX_ROWS => Err(Cause::TooManyRows.at(line)),
                 None => {
                     push_row(&mut self.kept, row);

@@ -86,6 +86,10 @@ fn where_chooses_among_an_item_s_rows() {
     let text = "{\"item\": 1, \"filter\": \"strict\", \"score\": 0}\n{\"item\": 1, \"filter\": \"loose\", \"score\": 1}\n";
     let strict = Reading { filter: filter("filter == \"strict\""), ..reading(&["score"]) };
     assert_eq!(units(text, &strict, Item).unwrap(), [r#"item "1" [{"score":0}]"#]);
+    let other_shape = format!(r#"{text}{{"filter": "all", "score": [0, 1]}}"#);
+    assert_eq!(units(other_shape, &strict, Item).unwrap().len(), 1);
+    let undecided = format!(r#"{text}{{"item": 2, "filter": "strict", "filter": "loose"}}"#);
+    assert_refused(units(undecided, &strict, Item), &["out:3:", "more than once"]);
 }
 
 #[test]
