@@ -1,0 +1,152 @@
+//! Events to a study's state. `run` appends to this and `audit` replays it, through the same code.
+
+mod apply;
+mod decide;
+mod finding;
+mod pilot;
+mod replay;
+mod verdict;
+
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
+
+pub use finding::Finding;
+use indexmap::IndexSet;
+use jiff::Timestamp;
+pub use replay::{Replay, RowsFile, Stored, parse_log, replay};
+
+use crate::{
+    digest::Digest,
+    judge::Course,
+    lease::{Standing, UnitSet},
+    record::{Amendment, ArmPin, ArmSpent, Attempts, Gate, Machine, Plan, Refusal, Role, Session, Table, Version, Withdrawal},
+    study::{Amendable, Cohort, Study},
+    value::{Row, UnitId},
+};
+
+pub const LOG: &str = "log.jsonl";
+pub const PREREG: &str = "prereg.toml";
+pub const VERDICT: &str = "verdict.json";
+pub const WITHDRAWN: &str = "withdrawn.json";
+
+/// A study as one of its versions has it.
+#[derive(Debug)]
+pub struct Current {
+    pub version: Version,
+    pub study: Study,
+}
+
+/// The only state in which a confirm unit can be opened.
+#[derive(Debug)]
+pub struct Frozen {
+    pub plan: Plan,
+    /// The gate that admitted it, on a pilot cohort or on its first confirm units.
+    pub gate: Option<Gate>,
+    pub course: Course,
+    pub time: Timestamp,
+}
+
+/// A rows file, by the names in its path.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RowsName {
+    pub cohort: String,
+    pub arm: String,
+}
+
+impl RowsName {
+    pub fn path(&self) -> String {
+        format!("rows/{}/{}.jsonl", self.cohort, self.arm)
+    }
+}
+
+/// Results that one event recorded.
+#[derive(Debug)]
+struct Block {
+    arm: String,
+    role: Role,
+    /// The arm's pin when it made them.
+    pin: Arc<ArmPin>,
+    content: Content,
+}
+
+#[derive(Debug)]
+enum Content {
+    Rows { table: usize, lines: Range<usize> },
+    Failed { units: Vec<UnitId>, condition: Row },
+}
+
+#[derive(Debug, Default)]
+pub struct History {
+    /// Absent until the first event.
+    pub standing: Option<Standing>,
+    /// Each event's hash, by its place in the log.
+    pub hashes: Vec<Digest>,
+    pub current: Option<Arc<Current>>,
+    pub frozen: Option<Frozen>,
+    /// The rows files, whether or not the log has come to their lines yet.
+    pub names: IndexSet<RowsName>,
+    pub tables: Vec<Table>,
+    /// The lines of each that the log has accounted for.
+    pub committed: Vec<usize>,
+    pub session: Option<Session>,
+    /// The gate's last word, if that was a refusal and nothing has changed since.
+    pub refused: Option<Gate>,
+    pub refusals: Vec<Refusal>,
+    pub amendments: Vec<Amendment>,
+    pub stopped: Option<String>,
+    pub withdrawal: Option<Withdrawal>,
+    pub machines: Vec<Machine>,
+    /// Each `data` arm's file, as it was when the confirm rows were copied.
+    pub data_files: BTreeMap<String, Digest>,
+    pub attempts: Attempts,
+    blocks: Vec<Block>,
+    pins: BTreeMap<String, Arc<ArmPin>>,
+    /// What each arm has been handed since the last opening.
+    attempted: BTreeMap<String, UnitSet>,
+    /// Every pilot cohort that was ever opened.
+    pilots: Vec<Cohort>,
+    /// The version that the last refusal was of, until the next gate shows what changed.
+    last_refused: Option<Arc<Current>>,
+    data_seen_before_opening: IndexSet<String>,
+    spent: BTreeMap<String, ArmSpent>,
+    started: Option<Timestamp>,
+}
+
+impl History {
+    pub fn head(&self) -> Option<(usize, Digest)> {
+        self.standing.as_ref().map(|standing| standing.head)
+    }
+
+    /// From the first freeze on, the study changes only by amendment.
+    pub fn was_frozen(&self) -> bool {
+        self.standing.as_ref().is_some_and(|standing| standing.frozen.is_some())
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.standing.as_ref().is_some_and(|standing| standing.verdict.is_some())
+    }
+
+    pub fn amendable(&self) -> Amendable {
+        match self.standing.as_ref().is_some_and(Standing::has_opened_confirm) {
+            false => Amendable::Anything,
+            true if self.refused.is_some() => Amendable::CohortLength,
+            true => Amendable::ProseAndLimits,
+        }
+    }
+
+    /// The index of a rows file's table, which is made if it is new.
+    pub fn table(&mut self, name: RowsName) -> usize {
+        let (index, new) = self.names.insert_full(name);
+        if new {
+            self.tables.push(Table::default());
+            self.committed.push(0);
+        }
+        index
+    }
+}
+
+/// The hash of some lines of a rows file, and those lines as they are written.
+pub fn seal_rows(table: &Table, lines: Range<usize>) -> (Digest, Vec<u8>) {
+    let mut text = Vec::new();
+    table.write(lines, &[], &mut text);
+    (Digest::of_bytes(&text), text)
+}

@@ -1,0 +1,12 @@
+//! Sets of units, who holds them, and who may open them.
+
+mod conflict;
+mod set;
+mod standing;
+
+pub use conflict::{Bank, Conflict, clashes, conflicts, free_range, own_conflicts, taken};
+pub use set::{Holdings, UnitSet};
+pub use standing::{Opened, Standing, Trace};
+
+/// The space of every seed whose cohort names no other.
+pub const DEFAULT_SPACE: &str = "default";
