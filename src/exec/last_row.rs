@@ -69,7 +69,8 @@ impl<'a> LastRow<'a> {
     fn is_row(&self, reported: &Reported) -> bool {
         let holds = |name: &Name| reported.rows.iter().any(|row| row.get(name).is_some());
         match self.reading.required.is_empty() {
-            true => self.reading.optional.iter().any(holds),
+            // An arm that only a tune cohort runs has no metric to look for.
+            true => self.reading.optional.is_empty() || self.reading.optional.iter().any(holds),
             false => reported.missing.is_empty(),
         }
     }

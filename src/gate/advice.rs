@@ -32,6 +32,7 @@ pub struct Advice {
 pub struct Design {
     pub name: String,
     pub looks: usize,
+    pub units_factor: usize,
     pub units_needed: usize,
     /// Units used on average if there is no effect, the target effect, or twice that.
     pub expected_units: [f64; 3],
@@ -44,6 +45,16 @@ pub struct Design {
 impl Design {
     fn cost_at_target(&self) -> f64 {
         self.expected_seconds.unwrap_or(self.expected_units)[1]
+    }
+}
+
+impl Advice {
+    /// Leaves the designs that differ from this study only in the size of its cohort.
+    pub fn keep_only(&mut self, study: &Study) {
+        self.designs.retain(|design| {
+            (design.looks, design.units_factor) == (study.analysis.looks, study.confirm().factor)
+        });
+        (self.cheapest, self.cheap_arm_pays) = (self.designs.first().map(|_| 0), None);
     }
 }
 
@@ -84,20 +95,31 @@ pub fn advise(pilot: Data) -> Advice {
             let mut variant = with_looks(looks);
             variant.estimates[helper.estimate].covariate = Some(helper.expr.clone());
             let estimate = &study.estimates[helper.estimate];
-            let mut toml = format!("\n[estimates.{}]\ncovariate = {:?}\n", estimate.name, helper.text);
+            let mut toml =
+                format!("\n[estimates.{}]\ncovariate = {:?}\n", estimate.name, helper.text);
             for &arm in &arms {
                 variant.arms[arm].units_factor = factor;
                 toml += &format!("\n[arms.{}]\nunits_factor = {factor}\n", study.arms[arm].name);
             }
             if variant.covariate_fault(&variant.estimates[helper.estimate]).is_none() {
-                let name = format!("{}, {names} x{factor}", if looks > 1 { "ten looks" } else { "one look" });
-                helped.extend(design(pilot, &variant, name, &toml).filter(|design| design.expected_seconds.is_some()));
+                let name = format!(
+                    "{}, {names} x{factor}",
+                    if looks > 1 { "ten looks" } else { "one look" }
+                );
+                helped.extend(
+                    design(pilot, &variant, name, &toml)
+                        .filter(|design| design.expected_seconds.is_some()),
+                );
             }
         }
     }
-    let cheapest = |designs: &[Design]| (0..designs.len()).min_by(|&a, &b| designs[a].cost_at_target().total_cmp(&designs[b].cost_at_target()));
+    let cheapest = |designs: &[Design]| {
+        (0..designs.len())
+            .min_by(|&a, &b| designs[a].cost_at_target().total_cmp(&designs[b].cost_at_target()))
+    };
     let cheap_arm_pays = cheapest(&helped).zip(cheapest(&designs)).map(|(with, without)| {
-        let pays = helped[with].cost_at_target() < (1.0 - WORTHWHILE) * designs[without].cost_at_target();
+        let pays =
+            helped[with].cost_at_target() < (1.0 - WORTHWHILE) * designs[without].cost_at_target();
         designs.extend(pays.then(|| helped.swap_remove(with)));
         pays
     });
@@ -111,16 +133,22 @@ fn helpers(study: &Study) -> Vec<Helper> {
     if study.is_timed() || !matches!(study.confirm().units, Units::Range { .. }) {
         return helpers;
     }
-    let mut gated: Vec<usize> = study.primaries().flat_map(|h| h.pass.claims()).map(|(_, claim)| claim.estimate).collect();
+    let mut gated: Vec<usize> =
+        study.primaries().flat_map(|h| h.pass.claims()).map(|(_, claim)| claim.estimate).collect();
     gated.sort_unstable();
     gated.dedup();
     for index in gated {
         let estimate = &study.estimates[index];
         if let Some(expr) = estimate.covariate.clone() {
-            let text = study.document.values["estimates"][estimate.name.as_str()]["covariate"].as_str();
+            let text =
+                study.document.values["estimates"][estimate.name.as_str()]["covariate"].as_str();
             helpers.push(Helper { estimate: index, expr, text: text.unwrap_or_default().into() });
-        } else if let Some(means) = linear_in_means(&estimate.value).filter(|_| study.arms_in(&estimate.columns()).len() > 1) {
-            for (_, term) in means.terms.iter().flat_map(|(_, summary)| linear_in_terms(&summary.x).terms) {
+        } else if let Some(means) = linear_in_means(&estimate.value)
+            .filter(|_| study.arms_in(&estimate.columns()).len() > 1)
+        {
+            for (_, term) in
+                means.terms.iter().flat_map(|(_, summary)| linear_in_terms(&summary.x).terms)
+            {
                 if let RowExpr::Column(column) = term
                     && let Column::Metric { arm, name } = &study.columns[*column]
                 {
@@ -137,14 +165,21 @@ fn design(pilot: Data, variant: &Study, name: String, more_toml: &str) -> Option
     let pilot = Data { study: variant, ..pilot };
     let Gate { units_needed, estimates, cost, .. } = gate(pilot);
     let units_needed = units_needed?;
-    let binding = estimates.values().max_by_key(|bound| bound.units_needed.filter(|&units| units <= units_needed))?;
+    let binding = estimates
+        .values()
+        .max_by_key(|bound| bound.units_needed.filter(|&units| units <= units_needed))?;
     let sizes = look_sizes(units_needed, variant.analysis.looks);
     let inflation = crate::stats::inflation(binding.alpha, binding.alpha, binding.power, &sizes);
-    let drift = (normal_quantile(1.0 - binding.alpha) + normal_quantile(binding.power)) * inflation.sqrt();
-    let expected_units = [0.0, 1.0, 2.0].map(|multiple| units_needed as f64 * expected_share(binding.alpha, binding.alpha, &sizes, drift, multiple));
+    let drift =
+        (normal_quantile(1.0 - binding.alpha) + normal_quantile(binding.power)) * inflation.sqrt();
+    let expected_units = [0.0, 1.0, 2.0].map(|multiple| {
+        units_needed as f64 * expected_share(binding.alpha, binding.alpha, &sizes, drift, multiple)
+    });
     let confirm = variant.confirm();
     let size = match confirm.units {
-        Units::Range { kind: UnitKind::Seed, start, stride: 1, .. } => format!("seeds = {{ start = {start}, count = {units_needed} }}"),
+        Units::Range { kind: UnitKind::Seed, start, stride: 1, .. } => {
+            format!("seeds = {{ start = {start}, count = {units_needed} }}")
+        }
         Units::Range { kind: UnitKind::Seed, start, stride, .. } => {
             format!("seeds = {{ start = {start}, count = {units_needed}, stride = {stride} }}")
         }
@@ -156,9 +191,14 @@ fn design(pilot: Data, variant: &Study, name: String, more_toml: &str) -> Option
     Some(Design {
         name,
         looks,
+        units_factor: variant.arms.iter().map(|arm| arm.units_factor).max()?,
         units_needed,
         expected_units,
-        expected_seconds: cost.map(|cost| expected_units.map(|units| units * cost.per_unit.wall_seconds)),
-        toml: format!("[cohorts.{}]\n{size}\n\n[analysis]\nlooks = {looks}\n{more_toml}", confirm.name),
+        expected_seconds: cost
+            .map(|cost| expected_units.map(|units| units * cost.per_unit.wall_seconds)),
+        toml: format!(
+            "[cohorts.{}]\n{size}\n\n[analysis]\nlooks = {looks}\n{more_toml}",
+            confirm.name
+        ),
     })
 }

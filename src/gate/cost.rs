@@ -13,9 +13,14 @@ fn seconds(pilot: Data, arm: usize, field: &str) -> Option<Vec<f64>> {
     let mut any = false;
     for position in 0..pilot.units {
         for condition in 0..pilot.study.conditions.len() {
-            if let Some((table, rows)) = pilot.results.slot(Place { position, condition, arm }).rows() {
+            if let Some((table, rows)) =
+                pilot.results.slot(Place { position, condition, arm }).rows()
+            {
                 let table = &pilot.tables[table];
-                let seconds = table.get(rows.start, table.field(field)).number().filter(|s| (0.0..1e15).contains(s))?;
+                let seconds = table
+                    .get(rows.start, table.field(field))
+                    .number()
+                    .filter(|s| (0.0..1e15).contains(s))?;
                 groups[pilot.cohort().group_of(position)] += seconds;
                 any = true;
             }
@@ -38,15 +43,24 @@ pub fn project(pilot: Data, gate: &Gate) -> Option<Cost> {
         match seconds(pilot, index, &arm.wall_field).filter(|_| !arm.reference) {
             Some(own) => {
                 wall.iter_mut().zip(own).for_each(|(total, seconds)| *total += factor * seconds);
-                cpu = cpu.zip(seconds(pilot, index, CPU_SECONDS)).map(|(total, own)| total + factor * mean(&own));
+                cpu = cpu
+                    .zip(seconds(pilot, index, CPU_SECONDS))
+                    .map(|(total, own)| total + factor * mean(&own));
                 measured = true;
             }
             None => unmeasured.extend(arm.invocation().map(|_| arm.name.to_string())),
         }
     }
     let (wall_seconds, groups) = (mean(&wall), wall.len() as f64);
-    let error = Statistic::Sd.of(&wall, &[]).map_or(0.0, |sd| t_quantile(0.95, groups - 1.0) * sd / groups.sqrt());
-    let per_unit = Projection { wall_seconds, low: (wall_seconds - error).max(0.0), high: wall_seconds + error, cpu_seconds: cpu };
+    let error = Statistic::Sd
+        .of(&wall, &[])
+        .map_or(0.0, |sd| t_quantile(0.95, groups - 1.0) * sd / groups.sqrt());
+    let per_unit = Projection {
+        wall_seconds,
+        low: (wall_seconds - error).max(0.0),
+        high: wall_seconds + error,
+        cpu_seconds: cpu,
+    };
     measured.then(|| Cost {
         per_unit,
         planned: per_unit.times(gate.units as f64),

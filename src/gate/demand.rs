@@ -23,7 +23,10 @@ pub enum Demands<'a> {
     /// A check that is not a bound, and so is not gated.
     Free,
     One(Box<Demand<'a>>),
-    Some { need: usize, members: Vec<Demands<'a>> },
+    Some {
+        need: usize,
+        members: Vec<Demands<'a>>,
+    },
 }
 
 struct Builder<'a> {
@@ -40,11 +43,23 @@ impl<'a> Builder<'a> {
                 let Test::Claim(claim) = check.test else { return Demands::Free };
                 self.made += 1;
                 let stratum = self.stratum.clone();
-                Demands::One(Demand { index: self.made - 1, hypothesis, check, claim, stratum, levels, power: 0.0 }.into())
+                Demands::One(
+                    Demand {
+                        index: self.made - 1,
+                        hypothesis,
+                        check,
+                        claim,
+                        stratum,
+                        levels,
+                        power: 0.0,
+                    }
+                    .into(),
+                )
             }
             Rule::Group { need, members } => {
                 let levels = levels.in_group(self.confirm.study, *need, members);
-                let members: Vec<_> = members.iter().map(|member| self.rule(hypothesis, member, levels)).collect();
+                let members: Vec<_> =
+                    members.iter().map(|member| self.rule(hypothesis, member, levels)).collect();
                 Demands::Some { need: need.of(members.len()), members }
             }
             Rule::Strata { rule, .. } if !rule.has_claim() => Demands::Free,
@@ -74,7 +89,11 @@ impl<'a> Builder<'a> {
 impl<'a> Demands<'a> {
     pub fn of(confirm: Data<'a>, pilot: Option<Data<'a>>) -> Self {
         let study = confirm.study;
-        let contenders = if study.analysis.correction == Correction::Holm { study.primaries().count() } else { 1 };
+        let contenders = if study.analysis.correction == Correction::Holm {
+            study.primaries().count()
+        } else {
+            1
+        };
         let levels = Levels::primary(study, contenders.max(1));
         let mut builder = Builder { confirm, pilot, stratum: Vec::new(), made: 0 };
         let members: Vec<_> = study.primaries().map(|h| builder.rule(h, &h.pass, levels)).collect();
@@ -88,7 +107,9 @@ impl<'a> Demands<'a> {
         match self {
             Self::Free => 0,
             Self::One(_) => 1,
-            Self::Some { need, members } => sorted(members.iter().map(Self::least)).iter().take(*need).sum(),
+            Self::Some { need, members } => {
+                sorted(members.iter().map(Self::least)).iter().take(*need).sum()
+            }
         }
     }
 
@@ -122,7 +143,9 @@ impl<'a> Demands<'a> {
         match self {
             Self::Free => true,
             Self::One(demand) => met(demand),
-            Self::Some { need, members } => members.iter().filter(|member| member.holds(met)).count() >= *need,
+            Self::Some { need, members } => {
+                members.iter().filter(|member| member.holds(met)).count() >= *need
+            }
         }
     }
 
@@ -131,7 +154,9 @@ impl<'a> Demands<'a> {
             Self::Free | Self::Some { need: 0, .. } => Some(0),
             Self::One(demand) => needed(demand),
             Self::Some { need, members } => {
-                sorted(members.iter().filter_map(|member| member.units_needed(needed))).get(need - 1).copied()
+                sorted(members.iter().filter_map(|member| member.units_needed(needed)))
+                    .get(need - 1)
+                    .copied()
             }
         }
     }
@@ -154,8 +179,13 @@ pub fn missing_strata(confirm: Data) -> Vec<Problem> {
             if let (values, true) = confirm.strata(*column, &[])
                 && !(1..=values.len()).contains(&need.of(values.len()))
             {
-                let message = format!("there are only {} strata, so the data cannot decide this", values.len());
-                problems.push(study.document.within(&path, Problem::new(span, message).help("ask for fewer")));
+                let message = format!(
+                    "there are only {} strata, so the data cannot decide this",
+                    values.len()
+                );
+                problems.push(
+                    study.document.within(&path, Problem::new(span, message).help("ask for fewer")),
+                );
             }
         });
     }

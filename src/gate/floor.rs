@@ -7,7 +7,10 @@ use crate::{
     problem::Problem,
     record::GatedBound,
     rules::{Column, Quantity},
-    stats::{self, Fit, Floor, Formula, Goal, MIN_VALUES, Part, Requested, Sample, Statistic, floor_from_sd, look_sizes},
+    stats::{
+        self, Fit, Floor, Formula, Goal, MIN_VALUES, Part, Requested, Sample, Statistic,
+        floor_from_sd, look_sizes,
+    },
     study::{Estimate, HALF, Study},
 };
 
@@ -16,7 +19,9 @@ const MIN_STRATUM_PILOT: usize = 3;
 /// The groups of a cohort that the plan lets into this stratum and the estimate's filters.
 fn eligible(data: Data, estimate: &Estimate, stratum: &Stratum, units: usize) -> usize {
     let mut filtered = !stratum.is_empty();
-    estimate.value.walk(&mut |part| filtered |= matches!(part, Quantity::Summary(s) if s.filter.is_some()));
+    estimate
+        .value
+        .walk(&mut |part| filtered |= matches!(part, Quantity::Summary(s) if s.filter.is_some()));
     match filtered {
         true => Sampler { data, stratum, projection: 1.0 }.eligible(&estimate.value, 0..units),
         false => data.cohort().group_of(units),
@@ -29,7 +34,12 @@ fn planned(demand: &Demand, confirm: Data) -> usize {
 }
 
 /// The bound with its floor, given how a goal is turned into one. `share` of the cohort counts.
-fn gated(demand: &Demand, confirm: Data, share: f64, floor: impl Fn(&Goal) -> Result<Floor, String>) -> GatedBound {
+fn gated(
+    demand: &Demand,
+    confirm: Data,
+    share: f64,
+    floor: impl Fn(&Goal) -> Result<Floor, String>,
+) -> GatedBound {
     let study = confirm.study;
     let (estimate, claim) = (&study.estimates[demand.claim.estimate], demand.claim);
     let mut covariate = Vec::new();
@@ -38,18 +48,30 @@ fn gated(demand: &Demand, confirm: Data, share: f64, floor: impl Fn(&Goal) -> Re
         method: study.floor.method,
         alpha: demand.levels.pass,
         power: demand.power,
-        inflation: stats::inflation(demand.levels.pass, demand.levels.fail, demand.power, &look_sizes(cohort, study.analysis.looks)),
+        inflation: stats::inflation(
+            demand.levels.pass,
+            demand.levels.fail,
+            demand.power,
+            &look_sizes(cohort, study.analysis.looks),
+        ),
         // The allowance keeps a share such as 1/3 from losing a unit to rounding.
         planned: (cohort as f64 * share + 1e-6) as usize,
         min_sd: estimate.min_sd.unwrap_or(0.0),
         side: claim.side,
         threshold: claim.threshold,
         target: estimate.target.unwrap_or(claim.threshold),
-        units_factor: study.arms_in(&covariate).first().map_or(1.0, |&arm| study.arms[arm].units_factor as f64),
+        units_factor: study
+            .arms_in(&covariate)
+            .first()
+            .map_or(1.0, |&arm| study.arms[arm].units_factor as f64),
     };
     let as_planned = goal(confirm.cohort().groups());
     let found = floor(&as_planned);
-    let cohort_for = |floor: &Floor| Some((floor.units_needed? as f64 / share - 1e-6).ceil()).filter(|n| *n < 1e13).map(|n| n as usize);
+    let cohort_for = |floor: &Floor| {
+        Some((floor.units_needed? as f64 / share - 1e-6).ceil())
+            .filter(|n| *n < 1e13)
+            .map(|n| n as usize)
+    };
     let mut units_needed = found.as_ref().ok().and_then(cohort_for);
     if study.analysis.looks > 1 {
         // The looks' places, and so their cost, move a little with the cohort's size.
@@ -61,7 +83,9 @@ fn gated(demand: &Demand, confirm: Data, share: f64, floor: impl Fn(&Goal) -> Re
         units_needed = growing.take(50).find(admits);
     }
     let reason = match &found {
-        _ if as_planned.distance() <= 0.0 => Some("the target is not on this bound's passing side".into()),
+        _ if as_planned.distance() <= 0.0 => {
+            Some("the target is not on this bound's passing side".into())
+        }
         Err(reason) => Some(reason.clone()),
         Ok(floor) if !floor.admitted && floor.floor <= as_planned.distance() => Some(format!(
             "going by the pilot, {} would give its method too few different values for a bound",
@@ -96,14 +120,20 @@ pub fn from_pilot(demand: &Demand, confirm: Data, pilot: Data) -> GatedBound {
     let estimate = &study.estimates[demand.claim.estimate];
     // Halves are alike by design, so the whole pilot speaks for each; and it speaks for a stratum
     // that it has next to nothing of.
-    let is_half = |column: usize| matches!(&study.columns[column], Column::Attribute(name) if name == HALF);
+    let is_half =
+        |column: usize| matches!(&study.columns[column], Column::Attribute(name) if name == HALF);
     let mut stratum = demand.stratum.clone();
     stratum.retain(|(column, _)| !is_half(*column));
     if eligible(pilot, estimate, &stratum, pilot.units) < MIN_STRATUM_PILOT {
         stratum.clear();
     }
-    let (planned, piloted) = (planned(demand, confirm), eligible(pilot, estimate, &stratum, pilot.units));
-    let sampler = Sampler { data: pilot, stratum: &stratum, projection: planned as f64 / piloted.max(1) as f64 };
+    let (planned, piloted) =
+        (planned(demand, confirm), eligible(pilot, estimate, &stratum, pilot.units));
+    let sampler = Sampler {
+        data: pilot,
+        stratum: &stratum,
+        projection: planned as f64 / piloted.max(1) as f64,
+    };
     let fit = sampler.estimate(estimate, false).map(|sample| Fit::new(sample, estimate.settings));
     // A filter on the arms' results keeps as much of the cohort as it kept of the pilot.
     let kept = fit.as_ref().map_or(1.0, |fit| fit.n() as f64 / piloted.max(1) as f64);
@@ -131,8 +161,14 @@ pub fn too_small(demand: &Demand, confirm: Data) -> Option<Problem> {
     let estimate = &study.estimates[demand.claim.estimate];
     let units = planned(demand, confirm);
     let (cause, help) = match estimate.settings.method {
-        Requested::Auto if study.is_rate(estimate) && has_one_row_each(study, estimate) && units > 0 => return None,
-        Requested::Auto if units >= MIN_VALUES => (quantile_fault(demand, study, estimate, units)?, "use more units".into()),
+        Requested::Auto
+            if study.is_rate(estimate) && has_one_row_each(study, estimate) && units > 0 =>
+        {
+            return None;
+        }
+        Requested::Auto if units >= MIN_VALUES => {
+            (quantile_fault(demand, study, estimate, units)?, "use more units".into())
+        }
         Requested::Auto => (
             format!("the default method needs {MIN_VALUES}"),
             format!(
@@ -141,28 +177,54 @@ pub fn too_small(demand: &Demand, confirm: Data) -> Option<Problem> {
                 estimate.name
             ),
         ),
-        _ if units < MIN_STRATUM_PILOT => (format!("a floor needs {MIN_STRATUM_PILOT}"), "use more units".into()),
+        _ if units < MIN_STRATUM_PILOT => {
+            (format!("a floor needs {MIN_STRATUM_PILOT}"), "use more units".into())
+        }
         _ => return None,
     };
-    let place = confirm.label(&demand.stratum).map_or(String::new(), |label| format!(" where {label}"));
-    let message = format!("this bound would rest on {}{place}: {cause}", counted(units, "independent unit"));
-    Some(study.at_check(&["hypotheses", &demand.hypothesis.name, "pass"], demand.check, message).help(help))
+    let place =
+        confirm.label(&demand.stratum).map_or(String::new(), |label| format!(" where {label}"));
+    let message =
+        format!("this bound would rest on {}{place}: {cause}", counted(units, "independent unit"));
+    Some(
+        study
+            .at_check(&["hypotheses", &demand.hypothesis.name, "pass"], demand.check, message)
+            .help(help),
+    )
 }
 
 fn has_one_row_each(study: &Study, estimate: &Estimate) -> bool {
     let many = |arm: &usize| !study.arms[*arm].reading.row_id.is_empty();
-    study.conditions.len() == 1 && study.confirm().cluster.is_none() && !study.arms_in(&estimate.columns()).iter().any(many)
+    study.conditions.len() == 1
+        && study.confirm().cluster.is_none()
+        && !study.arms_in(&estimate.columns()).iter().any(many)
 }
 
 /// Why a lone quantile would have no bound even if no two values were tied.
-fn quantile_fault(demand: &Demand, study: &Study, estimate: &Estimate, units: usize) -> Option<String> {
+fn quantile_fault(
+    demand: &Demand,
+    study: &Study,
+    estimate: &Estimate,
+    units: usize,
+) -> Option<String> {
     const ALWAYS_ENOUGH: usize = 100_000;
     let Quantity::Summary(summary) = &estimate.value else { return None };
-    if !matches!(summary.statistic, Statistic::Quantile(_)) || units > ALWAYS_ENOUGH || !has_one_row_each(study, estimate) {
+    if !matches!(summary.statistic, Statistic::Quantile(_))
+        || units > ALWAYS_ENOUGH
+        || !has_one_row_each(study, estimate)
+    {
         return None;
     }
     let unit: Vec<u32> = (0..units as u32).collect();
-    let part = Part { statistic: summary.statistic, x: unit.iter().copied().map(f64::from).collect(), y: Vec::new(), unit };
-    let ideal = Fit::new(Sample::Compound { parts: vec![part], formula: Formula::Part(0), units }, estimate.settings);
+    let part = Part {
+        statistic: summary.statistic,
+        x: unit.iter().copied().map(f64::from).collect(),
+        y: Vec::new(),
+        unit,
+    };
+    let ideal = Fit::new(
+        Sample::Compound { parts: vec![part], formula: Formula::Part(0), units },
+        estimate.settings,
+    );
     ideal.bound(demand.claim.side, demand.levels.pass).err().map(|reason| reason.to_string())
 }

@@ -10,7 +10,10 @@ use crate::{
     digest::Digest,
     judge::{Course, Step, recorded},
     lease::{Standing, Trace, own_conflicts},
-    record::{Amendment, Entry, Event, FORMAT, Gate, Machine, Plan, Refusal, Role, Session, Then, Version, Withdrawal},
+    record::{
+        Amendment, Entry, Event, FORMAT, Gate, Machine, Plan, Refusal, Role, Session, Then,
+        Version, Withdrawal,
+    },
     study::{Amendable, Document, OnFailure, Study, barred_changes},
     value::{CPU_SECONDS, MAX_RSS_BYTES, Row, UnitId, Value},
 };
@@ -25,9 +28,14 @@ fn require(condition: bool, otherwise: &str) -> Applied {
 impl Current {
     fn of(version: &Version) -> Applied<Self> {
         let mut recorded = |cohort: &str, _: crate::study::Request| {
-            version.listings.get(cohort).cloned().ok_or_else(|| format!("the units of cohort `{cohort}` are not recorded"))
+            version
+                .listings
+                .get(cohort)
+                .cloned()
+                .ok_or_else(|| format!("the units of cohort `{cohort}` are not recorded"))
         };
-        let study = Document::parse(&version.text).and_then(|document| Study::resolve(document, &mut recorded));
+        let study = Document::parse(&version.text)
+            .and_then(|document| Study::resolve(document, &mut recorded));
         let study = study.map_err(|problem| format!("its study does not parse: {problem}"))?;
         require(study.leases() == version.leases, "its leases are not those of its study")?;
         let defined = |(name, pin): (&String, &crate::record::ArmPin)| {
@@ -41,10 +49,19 @@ impl Current {
     pub fn changes_to(&self, later: &Self) -> Vec<Change> {
         let whole = |current: &Self| {
             let mut values = current.study.document.values.clone();
-            let pins = current.version.pins.iter().filter(|(arm, _)| self.version.pins.contains_key(*arm));
-            let files = pins.flat_map(|(arm, pin)| pin.files.iter().chain(pin.data.iter().map(move |hash| (arm, hash))));
+            let pins =
+                current.version.pins.iter().filter(|(arm, _)| self.version.pins.contains_key(*arm));
+            let files = pins.flat_map(|(arm, pin)| {
+                pin.files.iter().chain(pin.data.iter().map(move |hash| (arm, hash)))
+            });
             values["pins"] = Json::from_iter(files.map(|(path, hash)| (path.clone(), json(hash))));
-            values["items"] = Json::from_iter(current.version.listings.iter().map(|(name, units)| (name.clone(), json(&Digest::of(units)))));
+            values["items"] = Json::from_iter(
+                current
+                    .version
+                    .listings
+                    .iter()
+                    .map(|(name, units)| (name.clone(), json(&Digest::of(units)))),
+            );
             values
         };
         changes(&whole(self), &whole(later))
@@ -65,12 +82,19 @@ impl History {
         if let Event::Created { format, study } = &entry.event {
             require(self.standing.is_none(), "the record was created already")?;
             self.standing = Some(Standing::new(study, entry.hash));
-            return require(*format == FORMAT, "its format is not one that this foreword reads; upgrade foreword");
+            return require(
+                *format == FORMAT,
+                "its format is not one that this foreword reads; upgrade foreword",
+            );
         }
         require(self.standing.is_some(), "the log does not start with its `created` event")?;
         if let Event::Withdrawal { reason } = &entry.event {
-            require(self.is_closed() && self.withdrawal.is_none(), "there is no standing verdict to withdraw")?;
-            self.withdrawal = Some(Withdrawal { time: entry.time, reason: reason.clone(), log: entry.hash });
+            require(
+                self.is_closed() && self.withdrawal.is_none(),
+                "there is no standing verdict to withdraw",
+            )?;
+            self.withdrawal =
+                Some(Withdrawal { time: entry.time, reason: reason.clone(), log: entry.hash });
             return Ok(());
         }
         require(!self.is_closed(), "the study has its verdict already")?;
@@ -81,20 +105,35 @@ impl History {
                 self.adopt(Current::of(version)?)
             }
             Event::Opening(session) => self.open(session, entry),
-            Event::Agent { machine } => Ok(self.note_machine(machine)),
+            Event::Agent { machine } => {
+                self.note_machine(machine);
+                Ok(())
+            }
             Event::Attempts { arms, count } => {
                 let (current, session) = self.running()?;
                 let cohort = current.study.cohort(&session.cohort).expect("checked at the opening");
-                let limit = self.frozen.as_ref().filter(|frozen| frozen.course.awaits_gate).map(|_| Course::pilot_units(&current.study));
+                let limit = self
+                    .frozen
+                    .as_ref()
+                    .filter(|frozen| frozen.course.awaits_gate)
+                    .map(|_| Course::pilot_units(&current.study));
                 for (name, units) in arms {
-                    let arm = current.study.arm_index(name).filter(|_| self.pins.contains_key(name));
-                    let arm = &current.study.arms[arm.ok_or("it names an arm that is not pinned")?];
-                    let early = |limit: usize| !units.common(&cohort.units.set(limit..cohort.units.count())).is_empty();
+                    let arm =
+                        current.study.arm_index(name).filter(|_| self.pins.contains_key(name));
+                    let arm =
+                        &current.study.arms[arm.ok_or("it names an arm that is not pinned")?];
+                    let early = |limit: usize| {
+                        !units.common(&cohort.units.set(limit..cohort.units.count())).is_empty()
+                    };
                     let fresh = arm.invocation().is_some() && arm.units_factor == 1;
-                    require(!(fresh && limit.is_some_and(early)), "it opens units that the gate has not admitted")?;
+                    require(
+                        !(fresh && limit.is_some_and(early)),
+                        "it opens units that the gate has not admitted",
+                    )?;
                     self.attempted.entry(name.clone()).or_default().add(units);
                 }
-                Ok(self.count(|attempts| &mut attempts.started, *count))
+                self.count(|attempts| &mut attempts.started, *count);
+                Ok(())
             }
             Event::Data { arm, file } => {
                 if self.running()?.1.role == Role::Confirm {
@@ -104,11 +143,20 @@ impl History {
                 Ok(())
             }
             Event::Rows { arm, lines, .. } => self.take_rows(arm, *lines),
-            Event::Failure { arm, units, condition, then, .. } => self.take_failure(arm, units, condition, *then),
-            Event::Lost { count, .. } => Ok(self.count(|attempts| &mut attempts.lost, *count)),
+            Event::Failure { arm, units, condition, then, .. } => {
+                self.take_failure(arm, units, condition, *then)
+            }
+            Event::Lost { count, .. } => {
+                self.count(|attempts| &mut attempts.lost, *count);
+                Ok(())
+            }
             Event::Refusal { gate } => {
                 self.gated();
-                self.refusals.push(Refusal { time: entry.time, gate: (**gate).clone(), changes: Vec::new() });
+                self.refusals.push(Refusal {
+                    time: entry.time,
+                    gate: (**gate).clone(),
+                    changes: Vec::new(),
+                });
                 (self.refused, self.last_refused) = (Some((**gate).clone()), self.current.clone());
                 require(!gate.admitted, "its gate admits the study")
             }
@@ -123,15 +171,25 @@ impl History {
                 require(gate.admitted, "its gate refuses the study")
             }
             Event::Look { units, stop, .. } => {
-                require(matches!(self.next_step(), Some(Step::Look { units: due, .. }) if due == *units), "no such look is due")?;
-                Ok(self.frozen_mut()?.course.take_look(*units, *stop))
+                require(
+                    matches!(self.next_step(), Some(Step::Look { units: due, .. }) if due == *units),
+                    "no such look is due",
+                )?;
+                self.frozen_mut()?.course.take_look(*units, *stop);
+                Ok(())
             }
-            Event::Amendment { reason, version, plan, .. } => self.amend(reason, version, plan.as_deref(), entry),
+            Event::Amendment { reason, version, plan, .. } => {
+                self.amend(reason, version, plan.as_deref(), entry)
+            }
             Event::Stop { reason } => {
                 self.stopped = Some(reason.clone());
-                Ok(self.frozen_mut()?.course.stopped = true)
+                self.frozen_mut()?.course.stopped = true;
+                Ok(())
             }
-            Event::Verdict { .. } => require(matches!(self.next_step(), Some(Step::End(_))), "the study has not reached its end"),
+            Event::Verdict { .. } => require(
+                matches!(self.next_step(), Some(Step::End(_))),
+                "the study has not reached its end",
+            ),
         }
     }
 
@@ -151,14 +209,21 @@ impl History {
     }
 
     fn note_machine(&mut self, machine: &Machine) {
-        if self.session.as_ref().is_some_and(|session| session.role == Role::Confirm) && !self.machines.contains(machine) {
+        if self.session.as_ref().is_some_and(|session| session.role == Role::Confirm)
+            && !self.machines.contains(machine)
+        {
             self.machines.push(machine.clone());
         }
     }
 
     fn adopt(&mut self, current: Current) -> Applied {
         let conflict = own_conflicts(&current.study, self.standing.as_ref()).into_iter().next();
-        self.pins = current.version.pins.iter().map(|(arm, pin)| (arm.clone(), Arc::new(pin.clone()))).collect();
+        self.pins = current
+            .version
+            .pins
+            .iter()
+            .map(|(arm, pin)| (arm.clone(), Arc::new(pin.clone())))
+            .collect();
         let present = current.version.pins.iter().filter(|(_, pin)| pin.data.is_some());
         self.data_seen_before_opening.extend(present.map(|(arm, _)| arm.clone()));
         (self.current, self.session, self.refused) = (Some(current.into()), None, None);
@@ -168,7 +233,9 @@ impl History {
     /// Closes the last refusal's account of what changed after it.
     fn gated(&mut self) {
         self.refused = None;
-        if let (Some(refused), Some(current), Some(refusal)) = (self.last_refused.take(), &self.current, self.refusals.last_mut()) {
+        if let (Some(refused), Some(current), Some(refusal)) =
+            (self.last_refused.take(), &self.current, self.refusals.last_mut())
+        {
             refusal.changes = refused.changes_to(current);
         }
     }
@@ -177,8 +244,14 @@ impl History {
         let current = self.current.clone().ok_or("there is no study yet")?;
         let cohort = current.study.cohort(&session.cohort).ok_or("the study has no such cohort")?;
         let stated = (session.role, session.space.as_deref(), session.reuse);
-        require(stated == (cohort.role, cohort.space.as_deref(), cohort.reuse.is_some()), "it misdescribes its cohort")?;
-        require((cohort.role == Role::Confirm) == self.frozen.is_some(), "confirm units open only after the freeze, and others only before")?;
+        require(
+            stated == (cohort.role, cohort.space.as_deref(), cohort.reuse.is_some()),
+            "it misdescribes its cohort",
+        )?;
+        require(
+            (cohort.role == Role::Confirm) == self.frozen.is_some(),
+            "confirm units open only after the freeze, and others only before",
+        )?;
         self.session = Some(session.clone());
         self.attempted.clear();
         self.note_machine(&session.machine);
@@ -206,17 +279,34 @@ impl History {
         require(admitted, "its gate refuses the study")
     }
 
-    fn amend(&mut self, reason: &str, version: &Version, plan: Option<&Plan>, entry: &Entry) -> Applied {
-        let (old, new) = (self.current.clone().filter(|_| self.was_frozen()), Current::of(version)?);
+    fn amend(
+        &mut self,
+        reason: &str,
+        version: &Version,
+        plan: Option<&Plan>,
+        entry: &Entry,
+    ) -> Applied {
+        let (old, new) =
+            (self.current.clone().filter(|_| self.was_frozen()), Current::of(version)?);
         let old = old.ok_or("the study was never frozen")?;
         let amendable = self.amendable();
         if let Some(barred) = barred_changes(&old.study, &new.study, amendable).first() {
-            return Err(format!("it makes a change that may not be made once confirm units are open: {barred}"));
+            return Err(format!(
+                "it makes a change that may not be made once confirm units are open: {barred}"
+            ));
         }
         let after_opening = amendable != Amendable::Anything;
-        require(!after_opening || old.version.pins == version.pins, "it changes the pins after confirm units were opened")?;
+        require(
+            !after_opening || old.version.pins == version.pins,
+            "it changes the pins after confirm units were opened",
+        )?;
         let longer = new.study.confirm().units.count() > old.study.confirm().units.count();
-        self.amendments.push(Amendment { time: entry.time, reason: reason.into(), after_opening, changes: old.changes_to(&new) });
+        self.amendments.push(Amendment {
+            time: entry.time,
+            reason: reason.into(),
+            after_opening,
+            changes: old.changes_to(&new),
+        });
         let refused = self.refused.take();
         self.adopt(new)?;
         match plan.filter(|_| after_opening) {
@@ -252,19 +342,28 @@ impl History {
         require(lines.end <= table.len(), "its rows file lacks those lines")?;
         let arm = study.arm_index(name).ok_or("the study has no such arm")?;
         let attempted = self.attempted.get(name).ok_or("that arm has been handed no unit")?;
-        let fields = [study.arms[arm].wall_field.as_str(), CPU_SECONDS, MAX_RSS_BYTES].map(|field| table.field(field));
+        let fields = [study.arms[arm].wall_field.as_str(), CPU_SECONDS, MAX_RSS_BYTES]
+            .map(|field| table.field(field));
         let (mut fault, mut spent) = (None, self.spent.get(name).copied().unwrap_or_default());
         for result in recorded(study, table, lines.clone()) {
-            let result = result.map_err(|line| format!("line {} of its rows file starts no whole result", line + 1))?;
+            let result = result.map_err(|line| {
+                format!("line {} of its rows file starts no whole result", line + 1)
+            })?;
             if !attempted.contains(&result.id) {
-                fault.get_or_insert_with(|| format!("it has rows for {}, which no attempt names", result.id));
+                fault.get_or_insert_with(|| {
+                    format!("it has rows for {}, which no attempt names", result.id)
+                });
             }
             let Some(frozen) = &mut self.frozen else { continue };
             if !frozen.course.results.take(study, arm, index, &result) {
-                fault.get_or_insert_with(|| format!("{} has a result already, or is not in the cohort", result.id));
+                fault.get_or_insert_with(|| {
+                    format!("{} has a result already, or is not in the cohort", result.id)
+                });
             }
             let plausible = |amount: &f64| (0.0..1e18).contains(amount);
-            let [wall, cpu, memory] = fields.map(|field| table.get(result.rows.start, field).number().filter(plausible).unwrap_or(0.0));
+            let [wall, cpu, memory] = fields.map(|field| {
+                table.get(result.rows.start, field).number().filter(plausible).unwrap_or(0.0)
+            });
             self.attempts.finished += 1;
             spent.results += 1;
             spent.wall_seconds += wall;
@@ -282,17 +381,30 @@ impl History {
         let (current, session) = self.running()?;
         let study = &current.study;
         let arm = study.arm_index(name).ok_or("the study has no such arm")?;
-        let attempted = |id: &UnitId| self.attempted.get(name).is_some_and(|units| units.contains(id));
-        let units = ids.iter().map(|id| UnitId::recorded(study.unit_kind(), id.into()).filter(attempted));
-        let units: Vec<UnitId> = units.collect::<Option<_>>().filter(|_| !ids.is_empty()).ok_or("no attempt names its unit")?;
+        let attempted =
+            |id: &UnitId| self.attempted.get(name).is_some_and(|units| units.contains(id));
+        let units =
+            ids.iter().map(|id| UnitId::recorded(study.unit_kind(), id.into()).filter(attempted));
+        let units: Vec<UnitId> = units
+            .collect::<Option<_>>()
+            .filter(|_| !ids.is_empty())
+            .ok_or("no attempt names its unit")?;
         self.count(|attempts| &mut attempts.failed, units.len());
-        require(then == Then::Retry || then == study.arms[arm].on_failure.then(), "it does not follow the arm's `on_failure`")?;
+        require(
+            then == Then::Retry || then == study.arms[arm].on_failure.then(),
+            "it does not follow the arm's `on_failure`",
+        )?;
         if matches!(then, Then::Score | Then::Drop) {
             if let Some(frozen) = &mut self.frozen {
-                let filled = units.iter().all(|id| frozen.course.results.fail(study, arm, id, condition));
+                let filled =
+                    units.iter().all(|id| frozen.course.results.fail(study, arm, id, condition));
                 require(filled, "its unit has a result already, or is not in the cohort")?;
             }
-            self.push_block(name, session.role, Content::Failed { units, condition: condition.clone() });
+            self.push_block(
+                name,
+                session.role,
+                Content::Failed { units, condition: condition.clone() },
+            );
         }
         Ok(())
     }

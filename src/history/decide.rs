@@ -22,12 +22,14 @@ impl History {
     pub fn with_pilot<T>(&self, read: impl FnOnce(Data) -> T) -> Option<T> {
         let current = self.current.as_ref()?;
         let study = &current.study;
-        let data = |results: &Results, units| read(Data { study, results, tables: &self.tables, units });
+        let data =
+            |results: &Results, units| read(Data { study, results, tables: &self.tables, units });
         if study.pilots().next().is_some() {
             let pooled = self.pooled_pilot(current)?;
             return Some(data(&pooled, pooled.cohort.units.count()));
         }
-        let (results, units) = (&self.frozen.as_ref()?.course.results, crate::judge::Course::pilot_units(study));
+        let (results, units) =
+            (&self.frozen.as_ref()?.course.results, crate::judge::Course::pilot_units(study));
         (0..units).all(|unit| results.is_complete(study, unit)).then(|| data(results, units))
     }
 
@@ -39,7 +41,11 @@ impl History {
     pub fn freeze_event(&self) -> Option<Event> {
         let current = self.current.as_ref()?;
         let study = &current.study;
-        let gate = if study.is_gated() && study.pilots().next().is_some() { Some(self.gate()?) } else { None };
+        let gate = if study.is_gated() && study.pilots().next().is_some() {
+            Some(self.gate()?)
+        } else {
+            None
+        };
         Some(match gate {
             Some(gate) if !gate.admitted => Event::Refusal { gate: gate.into() },
             gate => Event::Freeze {
@@ -77,6 +83,9 @@ impl History {
         let Step::End(ending) = self.next_step()? else { return None };
         let verdict = self.verdict(ending, time, &closing)?;
         let (validity, outcome) = (verdict.validity, verdict.outcome);
-        Some((Event::Verdict { validity, outcome, verdict: Digest::of(&verdict), closing }, verdict))
+        Some((
+            Event::Verdict { validity, outcome, verdict: Digest::of(&verdict), closing },
+            verdict,
+        ))
     }
 }

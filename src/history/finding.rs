@@ -21,7 +21,14 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(file: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { file: file.into(), line: None, field: None, message: message.into(), recorded: Json::Null, expected: Json::Null }
+        Self {
+            file: file.into(),
+            line: None,
+            field: None,
+            message: message.into(),
+            recorded: Json::Null,
+            expected: Json::Null,
+        }
     }
 
     pub fn at_line(self, line: usize) -> Self {
@@ -29,12 +36,19 @@ impl Finding {
     }
 
     pub fn values(self, field: &str, recorded: &impl Serialize, expected: &impl Serialize) -> Self {
-        Self { field: Some(field.into()), recorded: json(recorded), expected: json(expected), ..self }
+        Self {
+            field: Some(field.into()),
+            recorded: json(recorded),
+            expected: json(expected),
+            ..self
+        }
     }
 
     /// One finding like this for each change from what is recorded to what is expected.
     pub fn for_each(self, changes: Vec<Change>) -> impl Iterator<Item = Self> {
-        changes.into_iter().map(move |change| self.clone().values(&change.field, &change.from, &change.to))
+        changes
+            .into_iter()
+            .map(move |change| self.clone().values(&change.field, &change.from, &change.to))
     }
 }
 

@@ -18,7 +18,10 @@ use crate::{
     digest::Digest,
     judge::Course,
     lease::{Standing, UnitSet},
-    record::{Amendment, ArmPin, ArmSpent, Attempts, Gate, Machine, Plan, Refusal, Role, Session, Table, Version, Withdrawal},
+    record::{
+        Amendment, ArmPin, ArmSpent, Attempts, Gate, Machine, Plan, Refusal, Role, Session, Table,
+        Version, Withdrawal,
+    },
     study::{Amendable, Cohort, Study},
     value::{Row, UnitId},
 };

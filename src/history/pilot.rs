@@ -5,7 +5,6 @@ use indexmap::IndexMap;
 use super::{Content, Current, History};
 use crate::{
     judge::{Results, recorded},
-    record::Role,
     study::{Cohort, OnFailure},
 };
 
@@ -16,7 +15,8 @@ impl History {
         let role = cohort.role;
         let mut results = Results::new(study, cohort);
         for block in self.blocks.iter().filter(|block| block.role == role) {
-            let holds = current.version.pins.get(&block.arm).is_some_and(|pin| pin.continues(&block.pin));
+            let holds =
+                current.version.pins.get(&block.arm).is_some_and(|pin| pin.continues(&block.pin));
             let Some(arm) = study.arm_index(&block.arm).filter(|_| holds) else { continue };
             match &block.content {
                 Content::Rows { table: index, lines } => {
@@ -31,7 +31,9 @@ impl History {
                 }
                 Content::Failed { .. } if study.arms[arm].on_failure == OnFailure::Stop => {}
                 Content::Failed { units, condition } => {
-                    units.iter().for_each(|id| drop(results.fail(study, arm, id, condition)));
+                    for id in units {
+                        results.fail(study, arm, id, condition);
+                    }
                 }
             }
         }
@@ -48,14 +50,18 @@ impl History {
         let mut present = 0;
         for (index, pilot) in study.pilots().chain(earlier).enumerate() {
             for position in 0..pilot.units.count() {
-                units.entry(pilot.units.id(position)).or_insert_with(|| pilot.units.attributes(position).cloned().unwrap_or_default());
+                units.entry(pilot.units.id(position)).or_insert_with(|| {
+                    pilot.units.attributes(position).cloned().unwrap_or_default()
+                });
             }
             if index < study.pilots().count() {
                 present = units.len();
             }
         }
         let all = self.gather(current, template.with_units(units.clone().into_iter().collect()));
-        let complete = |id: &_| all.cohort.units.position(id).is_some_and(|position| all.is_complete(study, position));
+        let complete = |id: &_| {
+            all.cohort.units.position(id).is_some_and(|position| all.is_complete(study, position))
+        };
         units.keys().take(present).all(complete).then_some(())?;
         units.retain(|id, _| complete(id));
         Some(self.gather(current, template.with_units(units.into_iter().collect())))
@@ -63,7 +69,10 @@ impl History {
 
     /// Places the confirm results again, after their cohort has grown.
     pub(super) fn refill_confirm(&mut self) {
-        let results = self.current.as_ref().map(|current| self.gather(current, current.study.confirm().clone()));
+        let results = self
+            .current
+            .as_ref()
+            .map(|current| self.gather(current, current.study.confirm().clone()));
         if let Some((frozen, results)) = self.frozen.as_mut().zip(results) {
             frozen.course.results = results;
         }

@@ -45,7 +45,8 @@ pub struct Replay {
 
 /// The log's lines with their numbers. A last line that a crash cut short is left out.
 pub fn parse_log(log: &str) -> Vec<(usize, &str, Result<Entry, serde_json::Error>)> {
-    let lines: Vec<_> = (1..).zip(log.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
+    let lines: Vec<_> =
+        (1..).zip(log.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
     let parse = |(number, line)| (number, line, serde_json::from_str(line));
     let mut lines: Vec<_> = lines.into_par_iter().with_min_len(1024).map(parse).collect();
     if !log.ends_with('\n') {
@@ -66,7 +67,9 @@ pub fn replay(stored: Stored) -> Replay {
     for (number, line, entry) in parse_log(&stored.log) {
         match entry {
             Ok(entry) => replay.follow(number, line, entry, &mut blocks),
-            Err(error) => replay.findings.push(Finding::new(LOG, format!("this is not an event: {error}")).at_line(number)),
+            Err(error) => replay
+                .findings
+                .push(Finding::new(LOG, format!("this is not an event: {error}")).at_line(number)),
         }
     }
     replay.check_rows(&blocks, &faults);
@@ -77,8 +80,14 @@ pub fn replay(stored: Stored) -> Replay {
     });
     replay.check_verdict(stored.verdict.as_deref(), closed);
     let withdrawal = replay.history.withdrawal.clone();
-    if let Some((written, expected)) = replay.derived_file(WITHDRAWN, stored.withdrawn.as_deref(), withdrawal.is_some()).zip(withdrawal) {
-        replay.stale.extend(Finding::new(WITHDRAWN, "differs from the log").for_each(changes(&written, &json(&expected))));
+    if let Some((written, expected)) = replay
+        .derived_file(WITHDRAWN, stored.withdrawn.as_deref(), withdrawal.is_some())
+        .zip(withdrawal)
+    {
+        replay.stale.extend(
+            Finding::new(WITHDRAWN, "differs from the log")
+                .for_each(changes(&written, &json(&expected))),
+        );
     }
     replay
 }
@@ -108,11 +117,16 @@ impl Replay {
         let here = |message: &str| Finding::new(LOG, message).at_line(number);
         match Entry::hash_of(line, entry.hash) {
             Ok(hash) if hash == entry.hash => {}
-            Ok(hash) => self.findings.push(here("does not match the line").values("hash", &entry.hash, &hash)),
+            Ok(hash) => self.findings.push(here("does not match the line").values(
+                "hash",
+                &entry.hash,
+                &hash,
+            )),
             Err(error) => self.findings.push(here(&format!("this is not an event: {error}"))),
         }
         let last = self.entries.last().map(|last| (last.seq, last.hash));
-        let (seq, prev) = (last.map_or(0, |(seq, _)| seq.saturating_add(1)), last.map(|(_, hash)| hash));
+        let (seq, prev) =
+            (last.map_or(0, |(seq, _)| seq.saturating_add(1)), last.map(|(_, hash)| hash));
         if entry.prev != prev {
             self.findings.push(here("breaks the chain").values("prev", &entry.prev, &prev));
         } else if entry.seq != seq {
@@ -124,29 +138,40 @@ impl Replay {
                 let mut differences = substantive(&entry.event, &expected);
                 // The verdict is compared field by field instead, with its file.
                 differences.retain(|change| change.field != "verdict");
-                self.findings.extend(here("does not follow from the study and its rows").for_each(differences));
+                self.findings.extend(
+                    here("does not follow from the study and its rows").for_each(differences),
+                );
             }
-            Some(None) => self.findings.push(here("the rows that this decision needs were not all recorded by then")),
+            Some(None) => self
+                .findings
+                .push(here("the rows that this decision needs were not all recorded by then")),
             None => {}
         }
         let rows = match (&entry.event, &self.history.session) {
             (Event::Rows { arm, lines, rows }, Some(session)) => {
-                let table = self.history.table(RowsName { cohort: session.cohort.clone(), arm: arm.clone() });
+                let table = self
+                    .history
+                    .table(RowsName { cohort: session.cohort.clone(), arm: arm.clone() });
                 let start = self.history.committed[table];
                 Some((table, start..start.saturating_add(*lines), *rows))
             }
             _ => None,
         };
         blocks.extend(rows);
-        let amended_plan = self.history.apply(&entry).map(|_| match (&entry.event, &self.history.current) {
-            (Event::Amendment { plan, supersedes, .. }, Some(current)) => {
-                let expected = plan.as_ref().map(|plan| crate::gate::plan(&current.study, plan.gate.clone()));
-                substantive(&(plan, supersedes), &(expected, &current.study.supersedes))
-            }
-            _ => Vec::new(),
-        });
+        let amended_plan =
+            self.history.apply(&entry).map(|_| match (&entry.event, &self.history.current) {
+                (Event::Amendment { plan, supersedes, .. }, Some(current)) => {
+                    let expected = plan
+                        .as_ref()
+                        .map(|plan| crate::gate::plan(&current.study, plan.gate.clone()));
+                    substantive(&(plan, supersedes), &(expected, &current.study.supersedes))
+                }
+                _ => Vec::new(),
+            });
         match amended_plan {
-            Ok(differences) => self.findings.extend(here("does not follow from the amended study").for_each(differences)),
+            Ok(differences) => self
+                .findings
+                .extend(here("does not follow from the amended study").for_each(differences)),
             Err(why) => self.findings.push(here(&format!("this event cannot stand here: {why}"))),
         }
         self.entries.push(entry);
@@ -156,12 +181,18 @@ impl Replay {
     fn expected(&mut self, entry: &Entry) -> Option<Option<Event>> {
         let history = &mut self.history;
         Some(match &entry.event {
-            Event::Refusal { .. } | Event::Freeze { .. } if history.frozen.is_none() => history.freeze_event(),
-            Event::Refusal { .. } | Event::Admission { .. } | Event::Look { .. } => history.step_event(),
-            Event::Verdict { closing, .. } => history.verdict_event(entry.time, closing.clone()).map(|(event, verdict)| {
-                self.verdict = Some(verdict);
-                event
-            }),
+            Event::Refusal { .. } | Event::Freeze { .. } if history.frozen.is_none() => {
+                history.freeze_event()
+            }
+            Event::Refusal { .. } | Event::Admission { .. } | Event::Look { .. } => {
+                history.step_event()
+            }
+            Event::Verdict { closing, .. } => {
+                history.verdict_event(entry.time, closing.clone()).map(|(event, verdict)| {
+                    self.verdict = Some(verdict);
+                    event
+                })
+            }
             _ => return None,
         })
     }
@@ -175,7 +206,10 @@ impl Replay {
                 1 => "the hash of this line".into(),
                 _ => format!("the hash of lines {} to {}", lines.start + 1, lines.end),
             };
-            let finding = || Finding::new(history.names[*index].path(), "differs from the log's").at_line(lines.start + 1);
+            let finding = || {
+                Finding::new(history.names[*index].path(), "differs from the log's")
+                    .at_line(lines.start + 1)
+            };
             (found != *recorded).then(|| finding().values(&field(), &found, recorded))
         });
         self.findings.par_extend(edited);
@@ -185,57 +219,91 @@ impl Replay {
             let accountable = lines < committed || history.is_closed();
             match faults.get(index).and_then(Option::as_ref) {
                 Some(fault) if accountable => {
-                    self.findings.push(Finding::new(name.path(), format!("this is not a row: {fault}")).at_line(lines + 1));
+                    self.findings.push(
+                        Finding::new(name.path(), format!("this is not a row: {fault}"))
+                            .at_line(lines + 1),
+                    );
                 }
                 _ if accountable && lines != committed => {
-                    self.findings.push(Finding::new(name.path(), "differs from the log's").values("the number of lines", &lines, &committed));
+                    self.findings.push(Finding::new(name.path(), "differs from the log's").values(
+                        "the number of lines",
+                        &lines,
+                        &committed,
+                    ));
                 }
                 _ => {}
             }
         }
         if self.entries.is_empty() && history.tables.iter().any(|table| !table.is_empty()) {
-            self.findings.push(Finding::new(LOG, "it is missing or empty, but the record has rows"));
+            self.findings
+                .push(Finding::new(LOG, "it is missing or empty, but the record has rows"));
         }
     }
 
     fn check_presence(&mut self, file: &str, present: bool, due: bool) {
         match (present, due) {
             (false, true) => self.stale.push(Finding::new(file, "it is missing")),
-            (true, false) => self.findings.push(Finding::new(file, "the log has no event for it, so the log's tail may have been cut")),
+            (true, false) => self.findings.push(Finding::new(
+                file,
+                "the log has no event for it, so the log's tail may have been cut",
+            )),
             _ => {}
         }
     }
 
     fn check_prereg(&mut self, text: Option<&str>) {
         self.check_presence(PREREG, text.is_some(), self.history.was_frozen());
-        let Some((text, current)) = text.zip(self.history.current.as_ref()).filter(|_| self.history.was_frozen()) else { return };
+        let Some((text, current)) =
+            text.zip(self.history.current.as_ref()).filter(|_| self.history.was_frozen())
+        else {
+            return;
+        };
         if text == current.version.text {
             return;
         }
         match Document::parse(&normalise(text)) {
             Ok(document) => {
                 let differences = changes(&document.values, &current.study.document.values);
-                self.stale.extend(Finding::new(PREREG, "differs from the frozen study").for_each(differences));
+                self.stale.extend(
+                    Finding::new(PREREG, "differs from the frozen study").for_each(differences),
+                );
             }
-            Err(problem) => self.stale.push(Finding::new(PREREG, format!("it does not parse: {problem}"))),
+            Err(problem) => {
+                self.stale.push(Finding::new(PREREG, format!("it does not parse: {problem}")))
+            }
         }
     }
 
     fn derived_file(&mut self, file: &str, text: Option<&str>, due: bool) -> Option<Json> {
         self.check_presence(file, text.is_some(), due);
         let parsed = strict_json(text?);
-        parsed.map_err(|error| self.stale.push(Finding::new(file, format!("it does not parse: {error}")))).ok()
+        parsed
+            .map_err(|error| {
+                self.stale.push(Finding::new(file, format!("it does not parse: {error}")))
+            })
+            .ok()
     }
 
     fn check_verdict(&mut self, text: Option<&str>, logged: Option<Digest>) {
-        let Some((written, logged)) = self.derived_file(VERDICT, text, logged.is_some()).zip(logged) else { return };
+        let Some((written, logged)) =
+            self.derived_file(VERDICT, text, logged.is_some()).zip(logged)
+        else {
+            return;
+        };
         let hash = Digest::of(&written);
         if hash != logged {
-            self.stale.push(Finding::new(VERDICT, "differs from the log's").values("its hash", &hash, &logged));
+            self.stale.push(
+                Finding::new(VERDICT, "differs from the log's").values("its hash", &hash, &logged),
+            );
         }
         let Some(verdict) = &self.verdict else { return };
-        let differences = if hash == logged { substantive(&written, verdict) } else { changes(&written, &json(verdict)) };
-        self.stale.extend(Finding::new(VERDICT, "does not follow from the record").for_each(differences));
+        let differences = if hash == logged {
+            substantive(&written, verdict)
+        } else {
+            changes(&written, &json(verdict))
+        };
+        self.stale
+            .extend(Finding::new(VERDICT, "does not follow from the record").for_each(differences));
     }
 
     pub fn all_findings(&self) -> impl Iterator<Item = &Finding> {

@@ -9,14 +9,23 @@ use super::History;
 use crate::{
     digest::{Digest, Hasher},
     judge::{Data, Ending},
-    record::{Attempts, Closing, Evidence, FORMAT, Hashes, Looks, ROW_COUNT, Spent, Times, UnitCounts, Verdict},
+    record::{
+        Attempts, Closing, Evidence, FORMAT, Hashes, Looks, ROW_COUNT, Spent, Times, UnitCounts,
+        Verdict,
+    },
     study::Study,
     value::MEASURED,
 };
 
 impl History {
-    pub(super) fn verdict(&self, ending: Ending, finished: Timestamp, closing: &Closing) -> Option<Verdict> {
-        let (current, frozen, standing) = (self.current.as_ref()?, self.frozen.as_ref()?, self.standing.as_ref()?);
+    pub(super) fn verdict(
+        &self,
+        ending: Ending,
+        finished: Timestamp,
+        closing: &Closing,
+    ) -> Option<Verdict> {
+        let (current, frozen, standing) =
+            (self.current.as_ref()?, self.frozen.as_ref()?, self.standing.as_ref()?);
         let (study, course) = (&current.study, &frozen.course);
         let confirm = study.confirm();
         let (mut judgement, rows) = rayon::join(
@@ -24,10 +33,16 @@ impl History {
             || rows_hash(course.data(study, &self.tables, ending.units)),
         );
         for (name, bound) in frozen.gate.iter().flat_map(|gate| &gate.estimates) {
-            judgement.estimates.entry(name.clone()).and_modify(|estimate| estimate.floor = bound.floor);
+            judgement
+                .estimates
+                .entry(name.clone())
+                .and_modify(|estimate| estimate.floor = bound.floor);
         }
         let Attempts { started, finished: done, failed, lost, .. } = self.attempts;
-        let spent = study.arms.iter().filter_map(|arm| Some((arm.name.to_string(), *self.spent.get(arm.name.as_str())?)));
+        let spent = study
+            .arms
+            .iter()
+            .filter_map(|arm| Some((arm.name.to_string(), *self.spent.get(arm.name.as_str())?)));
         Some(Verdict {
             format: FORMAT,
             study: standing.study.clone(),
@@ -35,7 +50,11 @@ impl History {
             validity: judgement.validity,
             outcome: judgement.outcome,
             evidence: self.evidence(study),
-            units: UnitCounts { planned: confirm.units.count(), analysed: ending.units - judgement.dropped, dropped: judgement.dropped },
+            units: UnitCounts {
+                planned: confirm.units.count(),
+                analysed: ending.units - judgement.dropped,
+                dropped: judgement.dropped,
+            },
             space: confirm.space.as_ref().map(ToString::to_string),
             reuse: confirm.reuse.clone(),
             looks: Looks {
@@ -51,7 +70,13 @@ impl History {
             refusals: self.refusals.clone(),
             amendments: self.amendments.clone(),
             stopped: self.stopped.clone().filter(|_| ending.look.is_none()),
-            attempts: Attempts { interrupted: started.saturating_sub(done).saturating_sub(failed).saturating_sub(lost), ..self.attempts },
+            attempts: Attempts {
+                interrupted: started
+                    .saturating_sub(done)
+                    .saturating_sub(failed)
+                    .saturating_sub(lost),
+                ..self.attempts
+            },
             earlier_studies: closing.earlier_studies.clone(),
             times: Times { frozen: frozen.time, started: self.started, finished },
             cost: Spent {
@@ -62,7 +87,12 @@ impl History {
             foreword: closing.foreword.clone(),
             git_commit: closing.git_commit.clone(),
             machines: self.machines.clone(),
-            hashes: Hashes { prereg: study.document.digest, pins: Digest::of(&current.version.pins), rows, log: standing.head.1 },
+            hashes: Hashes {
+                prereg: study.document.digest,
+                pins: Digest::of(&current.version.pins),
+                rows,
+                log: standing.head.1,
+            },
         })
     }
 
@@ -75,7 +105,10 @@ impl History {
                 false => Evidence::External,
             }
         });
-        files.chain(confirm.reuse.as_ref().map(|_| Evidence::Reused)).max().unwrap_or(Evidence::Fresh)
+        files
+            .chain(confirm.reuse.as_ref().map(|_| Evidence::Reused))
+            .max()
+            .unwrap_or(Evidence::Fresh)
     }
 }
 

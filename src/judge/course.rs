@@ -8,10 +8,17 @@ use crate::{record::Table, stats::MIN_VALUES, study::Study};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
     /// More results are needed. No unit from `limit` on may be opened yet.
-    Collect { limit: usize },
+    Collect {
+        limit: usize,
+    },
     /// The first `units` units are in, and serve as the pilot.
-    Gate { units: usize },
-    Look { index: usize, units: usize },
+    Gate {
+        units: usize,
+    },
+    Look {
+        index: usize,
+        units: usize,
+    },
     End(Ending),
 }
 
@@ -39,13 +46,22 @@ pub struct Course {
 impl Course {
     pub fn new(study: &Study, awaits_gate: bool) -> Self {
         let results = Results::new(study, study.confirm().clone());
-        Self { results, sizes: study.look_sizes(), awaits_gate, looks_taken: 0, stopped: false, ending: None, searched: 0 }
+        Self {
+            results,
+            sizes: study.look_sizes(),
+            awaits_gate,
+            looks_taken: 0,
+            stopped: false,
+            ending: None,
+            searched: 0,
+        }
     }
 
     /// The confirm units that serve as the pilot of a study that has none.
     pub fn pilot_units(study: &Study) -> usize {
         let cohort = study.confirm();
-        let all_data = study.arms_of(cohort).iter().all(|&arm| study.arms[arm].invocation().is_none());
+        let all_data =
+            study.arms_of(cohort).iter().all(|&arm| study.arms[arm].invocation().is_none());
         cohort.units_in(if all_data { cohort.groups() } else { cohort.groups().min(MIN_VALUES) })
     }
 
@@ -65,13 +81,16 @@ impl Course {
         let reach = complete.min(milestone);
         if reach > self.searched {
             if let Some(position) = self.data(study, tables, reach).breach(self.searched..reach) {
-                let ending = Ending { units: cohort.units_in(cohort.group_of(position) + 1), look: None };
+                let ending =
+                    Ending { units: cohort.units_in(cohort.group_of(position) + 1), look: None };
                 return Step::End(*self.ending.insert(ending));
             }
             self.searched = reach;
         }
         match complete >= milestone {
-            _ if self.stopped && (self.awaits_gate || complete < milestone) => Step::End(Ending { units: complete, look: None }),
+            _ if self.stopped && (self.awaits_gate || complete < milestone) => {
+                Step::End(Ending { units: complete, look: None })
+            }
             false => Step::Collect { limit },
             true if self.awaits_gate => Step::Gate { units: limit },
             true if self.sizes.len() == 1 => Step::End(Ending { units: look, look: Some(0) }),

@@ -33,8 +33,16 @@ pub struct Mismatch {
 enum Access<'a> {
     Unread,
     /// A field of the rows of the arm at this place in the join, by table.
-    Metric { member: usize, metric: &'a Metric, fields: Vec<Option<u32>>, scored: Scalar<'a> },
-    RowId { members: Vec<usize>, fields: Vec<Option<u32>> },
+    Metric {
+        member: usize,
+        metric: &'a Metric,
+        fields: Vec<Option<u32>>,
+        scored: Scalar<'a>,
+    },
+    RowId {
+        members: Vec<usize>,
+        fields: Vec<Option<u32>>,
+    },
     Half,
     Unit,
     /// A condition, or a column of the items.
@@ -73,12 +81,15 @@ impl<'a> Data<'a> {
         if self.study.arms.iter().all(|arm| !matches!(arm.on_failure, OnFailure::Drop(_))) {
             return Vec::new();
         }
-        (0..self.units).filter(|&unit| self.results.drop_limit(self.study, unit).is_some()).collect()
+        (0..self.units)
+            .filter(|&unit| self.results.drop_limit(self.study, unit).is_some())
+            .collect()
     }
 
     pub fn join(&self, columns: &[usize]) -> Join<'a> {
         let study = self.study;
-        let has_id = |arm: usize, name: &str| study.arms[arm].reading.row_id.iter().any(|id| id == name);
+        let has_id =
+            |arm: usize, name: &str| study.arms[arm].reading.row_id.iter().any(|id| id == name);
         let mut arms = study.arms_in(columns);
         for &column in columns {
             if let Column::Attribute(name) = &study.columns[column]
@@ -87,21 +98,26 @@ impl<'a> Data<'a> {
                 arms.extend(self.results.arms.iter().find(|&&arm| has_id(arm, name)));
             }
         }
-        let fields = |name: &str| self.tables.iter().map(|table| table.field(name)).collect::<Vec<_>>();
+        let fields =
+            |name: &str| self.tables.iter().map(|table| table.field(name)).collect::<Vec<_>>();
         let mut access = vec![Access::Unread; study.columns.len()];
         for &column in columns {
             access[column] = match &study.columns[column] {
                 Column::Metric { arm, name } => {
                     let member = arms.iter().position(|own| own == arm).expect("joined above");
-                    let metric = study.arms[*arm].metric(name).expect("every column has its metric");
+                    let metric =
+                        study.arms[*arm].metric(name).expect("every column has its metric");
                     let scored = match &study.arms[*arm].on_failure {
-                        OnFailure::Score(scores) => scores.get(name).map_or(Scalar::Unknown, Scalar::from),
+                        OnFailure::Score(scores) => {
+                            scores.get(name).map_or(Scalar::Unknown, Scalar::from)
+                        }
                         _ => Scalar::Unknown,
                     };
                     Access::Metric { member, metric, fields: fields(&metric.field), scored }
                 }
                 Column::Attribute(name) if arms.iter().any(|&arm| has_id(arm, name)) => {
-                    let members = (0..arms.len()).filter(|&member| has_id(arms[member], name)).collect();
+                    let members =
+                        (0..arms.len()).filter(|&member| has_id(arms[member], name)).collect();
                     Access::RowId { members, fields: fields(name) }
                 }
                 Column::Attribute(name) if name == HALF => Access::Half,
@@ -109,7 +125,9 @@ impl<'a> Data<'a> {
                 Column::Attribute(name) => Access::Named(name),
             };
         }
-        let keys = arms.iter().map(|&arm| study.arms[arm].reading.row_id.iter().map(|id| fields(id)).collect());
+        let keys = arms
+            .iter()
+            .map(|&arm| study.arms[arm].reading.row_id.iter().map(|id| fields(id)).collect());
         Join { data: *self, keys: keys.collect(), arms, access }
     }
 
@@ -126,7 +144,10 @@ impl<'a> Data<'a> {
         if planned {
             join.each_planned(0..self.cohort().units.count(), within, None, &mut note);
         } else {
-            let _ = join.each(0..self.units, within, None, |row, _| ControlFlow::Continue(note(row)));
+            let _ = join.each(0..self.units, within, None, |row, _| {
+                note(row);
+                ControlFlow::Continue(())
+            });
         }
         (seen.into_values().collect(), planned)
     }
@@ -207,18 +228,29 @@ impl<'a> Join<'a> {
                     continue;
                 }
                 let lead = self.lead(&slots).map_err(|detail| Mismatch { position, detail })?;
-                let scored_with_ids = || slots.iter().zip(&self.keys).any(|(s, keys)| *s == Slot::Failed && !keys.is_empty());
+                let scored_with_ids = || {
+                    slots
+                        .iter()
+                        .zip(&self.keys)
+                        .any(|(s, keys)| *s == Slot::Failed && !keys.is_empty())
+                };
                 let lead = match lead {
                     Some(member) => slots[member].rows(),
-                    None if scored_with_ids() => usual_shape.get_or_insert_with(|| self.fullest()).clone(),
+                    None if scored_with_ids() => {
+                        usual_shape.get_or_insert_with(|| self.fullest()).clone()
+                    }
                     None => None,
                 };
                 for offset in 0..lead.as_ref().map_or(1, |(_, rows)| rows.len()) {
                     for (row, slot) in rows.iter_mut().zip(&slots) {
-                        *row = slot.rows().map(|(table, own)| (table, own.start + offset.min(own.len() - 1)));
+                        *row = slot
+                            .rows()
+                            .map(|(table, own)| (table, own.start + offset.min(own.len() - 1)));
                     }
                     let shape = lead.as_ref().map(|(table, rows)| (*table, rows.start + offset));
-                    if visit(&RowView { join: self, position, condition, rows: &rows, shape }).is_break() {
+                    if visit(&RowView { join: self, position, condition, rows: &rows, shape })
+                        .is_break()
+                    {
                         return Ok(());
                     }
                 }
@@ -229,23 +261,43 @@ impl<'a> Join<'a> {
 
     /// The member whose rows the others follow. A member with one row and no `row_id` joins every row.
     fn lead(&self, slots: &[Slot]) -> Result<Option<usize>, String> {
-        let many = |member: &usize| slots[*member].rows().is_some_and(|(_, rows)| rows.len() > 1 || !self.keys[*member].is_empty());
+        let many = |member: &usize| {
+            slots[*member]
+                .rows()
+                .is_some_and(|(_, rows)| rows.len() > 1 || !self.keys[*member].is_empty())
+        };
         let mut members = (0..slots.len()).filter(many);
         let Some(lead) = members.next() else { return Ok(None) };
         let name = |member: usize| &self.data.study.arms[self.arms[member]].name;
         let ids = |member: usize| {
             let (table, rows) = slots[member].rows().unwrap_or_default();
-            rows.flat_map(move |row| self.keys[member].iter().map(move |key| self.data.tables[table].get(row, key[table])))
+            rows.flat_map(move |row| {
+                self.keys[member]
+                    .iter()
+                    .map(move |key| self.data.tables[table].get(row, key[table]))
+            })
         };
         for other in members {
             let arms = || format!("arms `{}` and `{}`", name(lead), name(other));
-            let sizes = [lead, other].map(|member| slots[member].rows().unwrap_or_default().1.len());
+            let sizes =
+                [lead, other].map(|member| slots[member].rows().unwrap_or_default().1.len());
             if self.keys[lead].is_empty() || self.keys[lead].len() != self.keys[other].len() {
-                return Err(format!("{} have many rows, and no common `row_id` to join them by", arms()));
+                return Err(format!(
+                    "{} have many rows, and no common `row_id` to join them by",
+                    arms()
+                ));
             } else if sizes[0] != sizes[1] {
                 return Err(format!("{} have {} and {} rows", arms(), sizes[0], sizes[1]));
-            } else if let Some((a, b)) = ids(lead).zip(ids(other)).find(|(a, b)| a.compare(Comparison::Equal, *b) != Some(true)) {
-                return Err(format!("{} have different rows: `{}` against `{}`", arms(), a.to_value(), b.to_value()));
+            } else if let Some((a, b)) = ids(lead)
+                .zip(ids(other))
+                .find(|(a, b)| a.compare(Comparison::Equal, *b) != Some(true))
+            {
+                return Err(format!(
+                    "{} have different rows: `{}` against `{}`",
+                    arms(),
+                    a.to_value(),
+                    b.to_value()
+                ));
             }
         }
         Ok(Some(lead))
@@ -255,7 +307,8 @@ impl<'a> Join<'a> {
     fn fullest(&self) -> Option<(usize, Range<usize>)> {
         let Data { study, results, units, .. } = self.data;
         let keyed = self.arms.iter().filter(|&&arm| !study.arms[arm].reading.row_id.is_empty());
-        let places = keyed.flat_map(|&arm| (0..units).flat_map(move |unit| results.places(study, arm, unit)));
+        let places = keyed
+            .flat_map(|&arm| (0..units).flat_map(move |unit| results.places(study, arm, unit)));
         places.filter_map(|place| results.slot(place).rows()).max_by_key(|(_, rows)| rows.len())
     }
 }
@@ -284,7 +337,9 @@ impl<'a> RowView<'_, 'a> {
     pub fn column(&self, column: usize) -> Scalar<'a> {
         let data = &self.join.data;
         let units = &data.cohort().units;
-        let cell = |(table, row): (usize, usize), fields: &[Option<u32>]| data.tables[table].get(row, fields[table]);
+        let cell = |(table, row): (usize, usize), fields: &[Option<u32>]| {
+            data.tables[table].get(row, fields[table])
+        };
         match &self.join.access[column] {
             Access::Unread => Scalar::Unknown,
             Access::Metric { member, metric, fields, scored } => match self.rows.get(*member) {
@@ -296,11 +351,15 @@ impl<'a> RowView<'_, 'a> {
                 let own = members.iter().find_map(|member| *self.rows.get(*member)?);
                 own.or(self.shape).map_or(Scalar::Unknown, |row| cell(row, fields))
             }
-            Access::Half => Scalar::Number(if self.group() * 2 < data.cohort().groups() { 1.0 } else { 2.0 }),
+            Access::Half => {
+                Scalar::Number(if self.group() * 2 < data.cohort().groups() { 1.0 } else { 2.0 })
+            }
             Access::Unit => units.scalar(self.position),
             Access::Named(name) => {
                 let condition = data.study.conditions[self.condition].get(name);
-                condition.or_else(|| units.attributes(self.position)?.get(name)).map_or(Scalar::Unknown, Scalar::from)
+                condition
+                    .or_else(|| units.attributes(self.position)?.get(name))
+                    .map_or(Scalar::Unknown, Scalar::from)
             }
         }
     }

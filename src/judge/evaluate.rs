@@ -88,7 +88,13 @@ impl<'a> Evaluator<'a> {
         self.fits.borrow_mut().entry(key).or_insert_with(|| Rc::new(fit())).clone()
     }
 
-    pub fn ask(&self, rule: &Rule, question: Question, levels: Levels, trail: &mut Trail) -> Option<bool> {
+    pub fn ask(
+        &self,
+        rule: &Rule,
+        question: Question,
+        levels: Levels,
+        trail: &mut Trail,
+    ) -> Option<bool> {
         self.rule(rule, question, levels, &mut Vec::new(), trail)
     }
 
@@ -100,12 +106,18 @@ impl<'a> Evaluator<'a> {
         stratum: &mut Vec<(usize, crate::value::Value)>,
         trail: &mut Trail,
     ) -> Option<bool> {
-        let asked = |need: Need| if matches!(question, Question::Refuted(_)) { need.negated() } else { need };
+        let asked = |need: Need| {
+            if matches!(question, Question::Refuted(_)) { need.negated() } else { need }
+        };
         match rule {
             Rule::Check(check) => self.check(check, question, levels, stratum, trail),
             Rule::Group { need, members } => {
                 let levels = levels.in_group(self.data.study, *need, members);
-                asked(*need).met(members.iter().map(|member| self.rule(member, question, levels, stratum, trail)))
+                asked(*need).met(
+                    members
+                        .iter()
+                        .map(|member| self.rule(member, question, levels, stratum, trail)),
+                )
             }
             Rule::Strata { need, column, rule, .. } => {
                 let (values, planned) = self.data.strata(*column, stratum);
@@ -118,7 +130,9 @@ impl<'a> Evaluator<'a> {
                     stratum.pop();
                     truth
                 });
-                asked(*need).met(truths).filter(|_| enough && (planned || self.is_settled(question)))
+                asked(*need)
+                    .met(truths)
+                    .filter(|_| enough && (planned || self.is_settled(question)))
             }
         }
     }
@@ -128,20 +142,37 @@ impl<'a> Evaluator<'a> {
         self.look.is_last() || matches!(question, Question::Condition(RulePart::Validity))
     }
 
-    fn check(&self, check: &Check, question: Question, levels: Levels, stratum: &Stratum, trail: &mut Trail) -> Option<bool> {
+    fn check(
+        &self,
+        check: &Check,
+        question: Question,
+        levels: Levels,
+        stratum: &Stratum,
+        trail: &mut Trail,
+    ) -> Option<bool> {
         let part = match question {
             Question::Condition(part) => part,
             Question::Passes => RulePart::Pass,
             Question::Fails(_) | Question::Refuted(_) => RulePart::Fail,
         };
-        let record = |trail: &mut Trail, rule: String, (holds, observed): (Option<bool>, String), alpha| {
-            trail.checks.push(CheckResult { rule, observed, holds, part, stratum: self.data.label(stratum), alpha });
-            holds
-        };
+        let record =
+            |trail: &mut Trail, rule: String, (holds, observed): (Option<bool>, String), alpha| {
+                trail.checks.push(CheckResult {
+                    rule,
+                    observed,
+                    holds,
+                    part,
+                    stratum: self.data.label(stratum),
+                    alpha,
+                });
+                holds
+            };
         let settled = self.is_settled(question);
         let (holds, observed) = match &check.test {
             Test::Constant(truth) => (Some(*truth), truth.to_string()),
-            Test::Fact(fact) => self.data.search(fact, 0..self.data.units, stratum).verdict(fact, settled),
+            Test::Fact(fact) => {
+                self.data.search(fact, 0..self.data.units, stratum).verdict(fact, settled)
+            }
             Test::Compare { .. } if !settled => (None, "not known before the last look".into()),
             Test::Compare { left, comparison, right, exact } => {
                 trail.uncontrolled |= !exact && !matches!(question, Question::Condition(_));
@@ -151,15 +182,28 @@ impl<'a> Evaluator<'a> {
                 let examine = |trail: &mut Trail, claim: Claim, text: String, alpha: f64| {
                     let (fitted, level) = (self.fitted(claim.estimate, stratum), self.level(alpha));
                     let (holds, observed) = test_claim(&claim, &fitted, level, question, settled);
-                    trail.claims.push(Examined { claim, fitted, stratified: !stratum.is_empty(), level, holds });
+                    trail.claims.push(Examined {
+                        claim,
+                        fitted,
+                        stratified: !stratum.is_empty(),
+                        level,
+                        holds,
+                    });
                     record(trail, text, (holds, observed), Some(level))
                 };
                 let exclude = |trail: &mut Trail, hypothesis: &Hypothesis, alpha: f64| {
                     let estimate = &self.data.study.estimates[claim.estimate];
                     let side = claim.side.opposite();
-                    let comparison = if side == Side::Upper { Comparison::Less } else { Comparison::Greater };
+                    let comparison =
+                        if side == Side::Upper { Comparison::Less } else { Comparison::Greater };
                     let threshold = hypothesis.effect_to_exclude(claim, estimate);
-                    let text = format!("{}({}) {} {}", bound_name(side), estimate.name, comparison.symbol(), significant(threshold, 12));
+                    let text = format!(
+                        "{}({}) {} {}",
+                        bound_name(side),
+                        estimate.name,
+                        comparison.symbol(),
+                        significant(threshold, 12)
+                    );
                     examine(trail, Claim { side, comparison, threshold, ..*claim }, text, alpha)
                 };
                 return match question {
@@ -195,40 +239,68 @@ impl<'a> Evaluator<'a> {
         if self.dropped.is_empty() || matches!(question, Question::Condition(_)) {
             return (Some(holds), observed);
         }
-        let gap = Quantity::Combine(Operator::Subtract, sides[0].clone().into(), sides[1].clone().into());
+        let gap =
+            Quantity::Combine(Operator::Subtract, sides[0].clone().into(), sides[1].clone().into());
         let sampler = self.sampler(stratum, 1.0);
         let missing = sampler.eligible(&gap, self.dropped.iter().copied());
         let firm = sampler.quantity(&gap, false).is_ok_and(|sample| {
             let at = |side| Fit::new(sample.padded(missing, side), Settings::default()).value();
-            [Side::Lower, Side::Upper].into_iter().all(|side| at(side).is_some_and(|gap| comparison.holds(gap, 0.0) == holds))
+            [Side::Lower, Side::Upper]
+                .into_iter()
+                .all(|side| at(side).is_some_and(|gap| comparison.holds(gap, 0.0) == holds))
         });
-        if firm { (Some(holds), observed) } else { (None, format!("{observed}, but the dropped units could reverse it")) }
+        if firm {
+            (Some(holds), observed)
+        } else {
+            (None, format!("{observed}, but the dropped units could reverse it"))
+        }
     }
 
-    fn value(&self, quantity: &Quantity, question: Question, levels: Levels, stratum: &Stratum) -> Result<f64, String> {
+    fn value(
+        &self,
+        quantity: &Quantity,
+        question: Question,
+        levels: Levels,
+        stratum: &Stratum,
+    ) -> Result<f64, String> {
         let inner = |quantity| self.value(quantity, question, levels, stratum);
-        let with_fit = |estimate: usize, read: &dyn Fn(&Fit) -> Result<Option<f64>, String>| match &*self.fitted(estimate, stratum) {
-            Ok(fitted) => read(&fitted.fit),
-            Err(reason) => Err(reason.to_string()),
-        };
+        let with_fit =
+            |estimate: usize, read: &dyn Fn(&Fit) -> Result<Option<f64>, String>| match &*self
+                .fitted(estimate, stratum)
+            {
+                Ok(fitted) => read(&fitted.fit),
+                Err(reason) => Err(reason.to_string()),
+            };
         let value = match quantity {
             Quantity::Constant(constant) => Some(*constant),
             Quantity::Summary(summary) => {
-                let part = self.sampler(stratum, 1.0).part(summary).map_err(|reason| reason.to_string())?;
+                let part = self
+                    .sampler(stratum, 1.0)
+                    .part(summary)
+                    .map_err(|reason| reason.to_string())?;
                 part.statistic.of(&part.x, &part.y)
             }
             Quantity::Estimate(estimate) => with_fit(*estimate, &|fit| Ok(fit.value()))?,
-            Quantity::Bound(estimate, side) => {
-                with_fit(*estimate, &|fit| fit.bound(*side, self.level(levels.pass)).map(Some).map_err(|r| r.to_string()))?
-            }
+            Quantity::Bound(estimate, side) => with_fit(*estimate, &|fit| {
+                fit.bound(*side, self.level(levels.pass)).map(Some).map_err(|r| r.to_string())
+            })?,
             Quantity::Apply(function, operand) => Some(function.apply(inner(operand)?)),
-            Quantity::Combine(operator, left, right) => Some(operator.apply(inner(left)?, inner(right)?)),
+            Quantity::Combine(operator, left, right) => {
+                Some(operator.apply(inner(left)?, inner(right)?))
+            }
             Quantity::Truth(rule) => {
-                let plain = if matches!(question, Question::Condition(_)) { question } else { Question::Passes };
-                self.rule(rule, plain, levels, &mut stratum.to_vec(), &mut Trail::default()).map(f64::from)
+                let plain = if matches!(question, Question::Condition(_)) {
+                    question
+                } else {
+                    Question::Passes
+                };
+                self.rule(rule, plain, levels, &mut stratum.to_vec(), &mut Trail::default())
+                    .map(f64::from)
             }
         };
-        value.filter(|value| value.is_finite()).ok_or_else(|| "it is undefined on these rows".into())
+        value
+            .filter(|value| value.is_finite())
+            .ok_or_else(|| "it is undefined on these rows".into())
     }
 }
 
@@ -236,7 +308,13 @@ impl<'a> Evaluator<'a> {
 fn observe(left: f64, comparison: Comparison, right: f64) -> (bool, String) {
     let holds = comparison.holds(left, right);
     let (left, right) = apart(left, right);
-    (holds, format!("{left} {} {right}", if holds { comparison } else { comparison.negated() }.symbol()))
+    (
+        holds,
+        format!(
+            "{left} {} {right}",
+            if holds { comparison } else { comparison.negated() }.symbol()
+        ),
+    )
 }
 
 fn test_claim(
@@ -265,7 +343,8 @@ fn test_claim(
             let clears = holds == claim.must_clear();
             // Before the last look only a bound that clears is known.
             let known = settled || (clears && claim.must_clear());
-            let caveat = if padded.is_some() { ", with the dropped units at their worst" } else { "" };
+            let caveat =
+                if padded.is_some() { ", with the dropped units at their worst" } else { "" };
             (known.then_some(holds), format!("{observed}{caveat}"))
         }
     }

@@ -28,7 +28,10 @@ impl Search {
             (Some((_, witness)), _) => (Some(fact.proves), witness),
             (_, Some(undefined)) => (None, undefined),
             _ if self.rows == 0 => (None, "no rows".into()),
-            _ => (complete.then_some(!fact.proves), format!("no exception in {}", counted(self.rows, "row"))),
+            _ => (
+                complete.then_some(!fact.proves),
+                format!("no exception in {}", counted(self.rows, "row")),
+            ),
         }
     }
 }
@@ -44,9 +47,12 @@ impl Data<'_> {
             match row.value(&fact.witness).truth() {
                 Some(false) => {}
                 Some(true) if kept => {
-                    return ControlFlow::Break(search.witness = Some((row.position, self.describe(row, &columns))));
+                    search.witness = Some((row.position, self.describe(row, &columns)));
+                    return ControlFlow::Break(());
                 }
-                _ => drop(search.undefined.get_or_insert_with(|| format!("no value for {}", row.unit()))),
+                _ => drop(
+                    search.undefined.get_or_insert_with(|| format!("no value for {}", row.unit())),
+                ),
             }
             ControlFlow::Continue(())
         });
@@ -65,9 +71,12 @@ impl Data<'_> {
     fn describe(&self, row: &RowView, columns: &[usize]) -> String {
         let mut values = indexmap::IndexSet::new();
         for &column in columns {
-            let value = crate::difference::brief(&crate::difference::json(&row.column(column).to_value()));
+            let value =
+                crate::difference::brief(&crate::difference::json(&row.column(column).to_value()));
             values.insert(match &self.study.columns[column] {
-                Column::Metric { arm, name } => format!("{}.{name} = {value}", self.study.arms[*arm].name),
+                Column::Metric { arm, name } => {
+                    format!("{}.{name} = {value}", self.study.arms[*arm].name)
+                }
                 Column::Attribute(name) => format!("{name} = {value}"),
             });
         }
@@ -81,15 +90,22 @@ impl Data<'_> {
                 || self.tables.iter().any(|table| table.field(crate::record::ROW_COUNT).is_some())
         };
         let joins = joins(self.study).into_iter();
-        let risky = joins.filter(|columns| self.study.arms_in(columns).iter().filter(|arm| could_differ(arm)).count() > 1);
-        let found = risky.filter_map(|columns| self.join(&columns).each(units.clone(), &[], None, |_, _| ControlFlow::Continue(())).err());
+        let risky = joins.filter(|columns| {
+            self.study.arms_in(columns).iter().filter(|arm| could_differ(arm)).count() > 1
+        });
+        let found = risky.filter_map(|columns| {
+            self.join(&columns)
+                .each(units.clone(), &[], None, |_, _| ControlFlow::Continue(()))
+                .err()
+        });
         found.min_by_key(|mismatch| mismatch.position)
     }
 
     /// The first of these units after which the run cannot be valid, whatever the others show.
     pub fn breach(&self, units: Range<usize>) -> Option<usize> {
         let facts = self.study.validity.iter().flat_map(|invariant| invariant.rule.invariants());
-        let broken = facts.filter_map(|fact| Some(self.search(fact, units.clone(), &[]).witness?.0));
+        let broken =
+            facts.filter_map(|fact| Some(self.search(fact, units.clone(), &[]).witness?.0));
         let limit = |unit: usize| self.results.drop_limit(self.study, unit);
         // Counting drops reads the whole prefix, so it waits for a new one.
         let overrun = units.clone().any(|unit| limit(unit).is_some()).then(|| {
@@ -101,7 +117,10 @@ impl Data<'_> {
                 (count as f64 / self.cohort().units.count() as f64 > strictest).then_some(unit)
             })
         });
-        broken.chain(self.mismatch(units.clone()).map(|mismatch| mismatch.position)).chain(overrun.flatten()).min()
+        broken
+            .chain(self.mismatch(units.clone()).map(|mismatch| mismatch.position))
+            .chain(overrun.flatten())
+            .min()
     }
 }
 
@@ -115,7 +134,8 @@ fn joins(study: &Study) -> Vec<Vec<usize>> {
             joins.push(columns);
         }
     };
-    let mut quantities: Vec<&Quantity> = study.estimates.iter().map(|estimate| &estimate.value).collect();
+    let mut quantities: Vec<&Quantity> =
+        study.estimates.iter().map(|estimate| &estimate.value).collect();
     for check in study.rules().flat_map(Rule::checks) {
         match &check.test {
             Test::Compare { left, right, .. } => quantities.extend([left, right]),
@@ -147,7 +167,8 @@ impl Data<'_> {
             });
             searched.is_ok() && always && rows >= 3
         };
-        let mut columns: Vec<usize> = self.study.estimates.iter().flat_map(|estimate| estimate.columns()).collect();
+        let mut columns: Vec<usize> =
+            self.study.estimates.iter().flat_map(|estimate| estimate.columns()).collect();
         columns.sort_unstable();
         columns.dedup();
         let metrics = columns.iter().filter_map(|&column| match &self.study.columns[column] {
@@ -166,8 +187,12 @@ impl Data<'_> {
             if constant && !matches!(first.and_then(|value| value.as_number()), Some(0.0 | 1.0)) {
                 found.insert(format!("Arm `{arm}` reports the same `{name}` for every {unit}; it may ignore its {unit}."));
             }
-            for &(earlier, other, _) in metrics[..index].iter().filter(|(.., metric)| *metric == name) {
-                if is_always(&[earlier, column], &mut |row| row.column(earlier) == row.column(column)) {
+            for &(earlier, other, _) in
+                metrics[..index].iter().filter(|(.., metric)| *metric == name)
+            {
+                if is_always(&[earlier, column], &mut |row| {
+                    row.column(earlier) == row.column(column)
+                }) {
                     found.insert(format!("Arms `{other}` and `{arm}` agree on `{name}` for every {unit}; they may be identical."));
                 }
             }
@@ -178,8 +203,12 @@ impl Data<'_> {
     /// The results that failed and were given `on_failure`'s scores.
     pub fn scored(&self) -> usize {
         let Data { study, results, units, .. } = *self;
-        let scoring = results.arms.iter().filter(|&&arm| matches!(study.arms[arm].on_failure, OnFailure::Score(_)));
-        let places = scoring.flat_map(|&arm| (0..units).flat_map(move |unit| results.places(study, arm, unit)));
+        let scoring = results
+            .arms
+            .iter()
+            .filter(|&&arm| matches!(study.arms[arm].on_failure, OnFailure::Score(_)));
+        let places = scoring
+            .flat_map(|&arm| (0..units).flat_map(move |unit| results.places(study, arm, unit)));
         places.filter(|&place| results.slot(place) == Slot::Failed).count()
     }
 }

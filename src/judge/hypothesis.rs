@@ -27,11 +27,18 @@ pub fn decide<'a>(evaluator: &Evaluator<'a>) -> Vec<Decision<'a>> {
     let holm = study.analysis.correction == Correction::Holm;
     let mut contenders = if holm { study.primaries().count() } else { 1 };
     let attempt = |hypothesis: &'a Hypothesis, contenders| {
-        let levels = if hypothesis.primary { Levels::primary(study, contenders) } else { Levels::alone(study) };
+        let levels = if hypothesis.primary {
+            Levels::primary(study, contenders)
+        } else {
+            Levels::alone(study)
+        };
         Decision::new(evaluator, hypothesis, levels)
     };
-    let mut decisions: Vec<_> = study.hypotheses.iter().map(|hypothesis| attempt(hypothesis, contenders)).collect();
-    let contending = |decision: &Decision| decision.hypothesis.primary && decision.outcome() != Some(Outcome::Pass);
+    let mut decisions: Vec<_> =
+        study.hypotheses.iter().map(|hypothesis| attempt(hypothesis, contenders)).collect();
+    let contending = |decision: &Decision| {
+        decision.hypothesis.primary && decision.outcome() != Some(Outcome::Pass)
+    };
     loop {
         let left = decisions.iter().filter(|decision| contending(decision)).count();
         if !holm || left == contenders || left == 0 {
@@ -48,7 +55,12 @@ impl<'a> Decision<'a> {
     fn new(evaluator: &Evaluator, hypothesis: &'a Hypothesis, levels: Levels) -> Self {
         let mut trail = Trail::default();
         let given = hypothesis.given.as_ref().map_or(Some(true), |given| {
-            evaluator.ask(given, Question::Condition(RulePart::Given), Levels::alone(evaluator.data.study), &mut trail)
+            evaluator.ask(
+                given,
+                Question::Condition(RulePart::Given),
+                Levels::alone(evaluator.data.study),
+                &mut trail,
+            )
         });
         let first_claim = trail.claims.len();
         let passes = evaluator.ask(&hypothesis.pass, Question::Passes, levels, &mut trail);
@@ -59,7 +71,9 @@ impl<'a> Decision<'a> {
                 let levels = Levels { pass: levels.fail, ..levels };
                 evaluator.ask(fail, Question::Fails(hypothesis), levels, &mut trail)
             }
-            None => evaluator.ask(&hypothesis.pass, Question::Refuted(hypothesis), levels, &mut trail),
+            None => {
+                evaluator.ask(&hypothesis.pass, Question::Refuted(hypothesis), levels, &mut trail)
+            }
         };
         Self { hypothesis, given, passes, fails, trail, pass_claims }
     }
@@ -102,7 +116,9 @@ impl<'a> Decision<'a> {
     }
 
     fn why_it_failed(&self, evaluator: &Evaluator) -> String {
-        let cleared = self.trail.claims[self.pass_claims.end..].iter().filter(|e| e.holds == Some(true) && e.claim.must_clear());
+        let cleared = self.trail.claims[self.pass_claims.end..]
+            .iter()
+            .filter(|e| e.holds == Some(true) && e.claim.must_clear());
         let excluded: indexmap::IndexSet<String> = cleared
             .map(|Examined { claim, stratified, .. }| {
                 let name = &evaluator.data.study.estimates[claim.estimate].name;
@@ -116,30 +132,46 @@ impl<'a> Decision<'a> {
             (true, true) => "The fail rule holds.".into(),
             (true, false) => format!("The fail rule holds. The data rule out {excluded}."),
             (false, true) => "A comparison that the pass rule needs is false.".into(),
-            (false, false) => format!("The data rule out {excluded}. A smaller effect is not ruled out by this."),
+            (false, false) => {
+                format!("The data rule out {excluded}. A smaller effect is not ruled out by this.")
+            }
         }
     }
 
     fn why_it_is_open(&self, evaluator: &Evaluator, units_needed: &mut Option<usize>) -> String {
         if self.given != Some(true) {
             let state = if self.given.is_some() { "false" } else { "unknown" };
-            return format!("`given` is {state}, so the measurement was not good enough to decide the claim either way.");
+            return format!(
+                "`given` is {state}, so the measurement was not good enough to decide the claim either way."
+            );
         }
-        let opening = "Neither the pass rule nor the fail rule holds. This is not evidence of no effect.";
+        let opening =
+            "Neither the pass rule nor the fail rule holds. This is not evidence of no effect.";
         let study = evaluator.data.study;
         let unsettled = self.pass_claims().iter().filter(|examined| examined.holds != Some(true));
         let shortfalls = unsettled.filter_map(|Examined { claim, fitted, level, .. }| {
-            let (estimate, fit) = (&study.estimates[claim.estimate], &(**fitted).as_ref().ok()?.fit);
-            let width = fit.bound(Side::Upper, *level).ok()? - fit.bound(Side::Lower, *level).ok()?;
+            let (estimate, fit) =
+                (&study.estimates[claim.estimate], &(**fitted).as_ref().ok()?.fit);
+            let width =
+                fit.bound(Side::Upper, *level).ok()? - fit.bound(Side::Lower, *level).ok()?;
             let distance = claim.distance(self.hypothesis.effect_to_exclude(claim, estimate));
             let growth = (width / distance) * (width / distance);
             let units = (evaluator.data.units as f64 * growth).ceil();
-            Some((&estimate.name, fit.observed_floor(*level)?, (growth > 1.0 && units < 1e15).then_some(units as usize)))
+            Some((
+                &estimate.name,
+                fit.observed_floor(*level)?,
+                (growth > 1.0 && units < 1e15).then_some(units as usize),
+            ))
         });
         if let Some((name, floor, units)) = shortfalls.max_by_key(|(.., units)| *units) {
             *units_needed = units;
-            let settle = units.map_or(String::new(), |units| format!("; about {} would settle it", counted(units, "unit")));
-            return format!("{opening} The observed floor of `{name}` is {}{settle}.", readable(floor));
+            let settle = units.map_or(String::new(), |units| {
+                format!("; about {} would settle it", counted(units, "unit"))
+            });
+            return format!(
+                "{opening} The observed floor of `{name}` is {}{settle}.",
+                readable(floor)
+            );
         }
         match self.trail.checks.iter().find(|check| check.holds.is_none()) {
             Some(check) => format!("{opening} `{}` is unknown ({}).", check.rule, check.observed),

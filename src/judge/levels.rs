@@ -22,7 +22,8 @@ impl Levels {
     /// For a primary hypothesis, when `contenders` share α under Holm's correction. Any one of them
     /// can fail the study, so they always share the α for that.
     pub fn primary(study: &Study, contenders: usize) -> Self {
-        let can_fail = study.primaries().filter(|h| h.fail.as_ref().unwrap_or(&h.pass).has_claim()).count();
+        let can_fail =
+            study.primaries().filter(|h| h.fail.as_ref().unwrap_or(&h.pass).has_claim()).count();
         let Self { pass, fail } = Self::alone(study);
         Self { pass: pass / contenders as f64, fail: fail / can_fail.max(1) as f64 }
     }
@@ -42,7 +43,10 @@ impl Levels {
     }
 
     fn split(self, ways_to_pass: usize, ways_to_fail: usize) -> Self {
-        Self { pass: self.pass / ways_to_pass.max(1) as f64, fail: self.fail / ways_to_fail.max(1) as f64 }
+        Self {
+            pass: self.pass / ways_to_pass.max(1) as f64,
+            fail: self.fail / ways_to_fail.max(1) as f64,
+        }
     }
 }
 

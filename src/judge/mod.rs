@@ -2,6 +2,7 @@
 
 mod course;
 mod data;
+mod describe;
 mod evaluate;
 mod facts;
 mod hypothesis;
@@ -11,6 +12,7 @@ mod sample;
 
 pub use course::{Course, Ending, Step};
 pub use data::{Data, Mismatch, Stratum};
+pub use describe::FieldSummary;
 use evaluate::{Evaluator, Question, Trail};
 use hypothesis::{Decision, decide};
 use indexmap::IndexMap;
@@ -20,7 +22,9 @@ pub use sample::{NoSample, Sampler};
 
 use crate::{
     number::{counted, significant},
-    record::{CheckResult, EstimateResult, HypothesisResult, Outcome, RulePart, Validity, ValidityResult},
+    record::{
+        CheckResult, EstimateResult, HypothesisResult, Outcome, RulePart, Validity, ValidityResult,
+    },
     rules::{Column, Quantity, linear_in_means},
     stats::{Method, Side, Statistic},
     study::{Estimate, Study},
@@ -61,7 +65,8 @@ pub struct Judgement {
 
 /// `None` while more units could still change it.
 fn study_outcome(decisions: &[Decision]) -> Option<Outcome> {
-    let outcomes: Vec<_> = decisions.iter().filter(|d| d.hypothesis.primary).map(Decision::outcome).collect();
+    let outcomes: Vec<_> =
+        decisions.iter().filter(|d| d.hypothesis.primary).map(Decision::outcome).collect();
     match outcomes[..] {
         [] => None,
         _ if outcomes.contains(&Some(Outcome::Fail)) => Some(Outcome::Fail),
@@ -82,7 +87,9 @@ pub fn judge(data: Data, look: Option<Look>) -> Judgement {
     let evaluator = Evaluator::new(data, look.unwrap_or(Look::PLAIN));
     let validity_checks = validity_checks(&evaluator);
     // A stopped run is partial even where too few units leave a validity rule unknown.
-    let broken = |result: &ValidityResult| result.holds == Some(false) || (look.is_some() && result.holds.is_none());
+    let broken = |result: &ValidityResult| {
+        result.holds == Some(false) || (look.is_some() && result.holds.is_none())
+    };
     let validity = match look {
         _ if validity_checks.values().any(broken) => Validity::Invalid,
         None => Validity::Partial,
@@ -99,7 +106,10 @@ pub fn judge(data: Data, look: Option<Look>) -> Judgement {
             outcome,
             reason: match validity {
                 Validity::Invalid => "The run is invalid, so it says nothing of this claim.".into(),
-                _ => format!("The study was stopped after {}, so it says nothing of this claim.", counted(data.units, "unit")),
+                _ => format!(
+                    "The study was stopped after {}, so it says nothing of this claim.",
+                    counted(data.units, "unit")
+                ),
             },
             checks: Vec::new(),
             primary: hypothesis.primary,
@@ -107,10 +117,15 @@ pub fn judge(data: Data, look: Option<Look>) -> Judgement {
             next: None,
             units_needed: None,
         };
-        (hypothesis.name.to_string(), decisions.get(index).map_or_else(undecided, |d| d.result(&evaluator)))
+        (
+            hypothesis.name.to_string(),
+            decisions.get(index).map_or_else(undecided, |d| d.result(&evaluator)),
+        )
     });
     let estimates: IndexMap<_, _> = (study.estimates.iter().enumerate())
-        .map(|(index, estimate)| (estimate.name.to_string(), estimate_result(&evaluator, index, &decisions)))
+        .map(|(index, estimate)| {
+            (estimate.name.to_string(), estimate_result(&evaluator, index, &decisions))
+        })
         .collect();
     Judgement {
         validity,
@@ -133,17 +148,41 @@ fn validity_checks(evaluator: &Evaluator) -> IndexMap<String, ValidityResult> {
         results.insert(invariant.name.to_string(), ValidityResult { holds, checks: trail.checks });
     }
     let mut built_in = |name: &str, rule: String, observed: String, holds: bool| {
-        let check = CheckResult { rule, observed, holds: Some(holds), part: RulePart::Validity, stratum: None, alpha: None };
-        results.insert(format!("({name})"), ValidityResult { holds: Some(holds), checks: vec![check] });
+        let check = CheckResult {
+            rule,
+            observed,
+            holds: Some(holds),
+            part: RulePart::Validity,
+            stratum: None,
+            alpha: None,
+        };
+        results.insert(
+            format!("({name})"),
+            ValidityResult { holds: Some(holds), checks: vec![check] },
+        );
     };
     let dropped = evaluator.dropped();
-    if let Some(limit) = dropped.iter().filter_map(|&unit| data.results.drop_limit(data.study, unit)).reduce(f64::min) {
+    if let Some(limit) = dropped
+        .iter()
+        .filter_map(|&unit| data.results.drop_limit(data.study, unit))
+        .reduce(f64::min)
+    {
         let observed = format!("{} of {}", dropped.len(), counted(data.units, "unit"));
         let within = dropped.len() as f64 / data.units as f64 <= limit;
-        built_in("dropped units", format!("at most {}% are dropped", significant(limit * 100.0, 6)), observed, within);
+        built_in(
+            "dropped units",
+            format!("at most {}% are dropped", significant(limit * 100.0, 6)),
+            observed,
+            within,
+        );
     }
     if let Some(mismatch) = data.mismatch(0..data.units) {
-        built_in("joined rows", "the arms have the same rows".into(), data.explain(mismatch).to_string(), false);
+        built_in(
+            "joined rows",
+            "the arms have the same rows".into(),
+            data.explain(mismatch).to_string(),
+            false,
+        );
     }
     results
 }
@@ -151,13 +190,17 @@ fn validity_checks(evaluator: &Evaluator) -> IndexMap<String, ValidityResult> {
 fn estimate_result(evaluator: &Evaluator, index: usize, decisions: &[Decision]) -> EstimateResult {
     let study = evaluator.data.study;
     // The bounds shown are those that the first rule to read them saw, a primary one if any.
-    let by_rank = [true, false].into_iter().flat_map(|primary| decisions.iter().filter(move |d| d.hypothesis.primary == primary));
+    let by_rank = [true, false]
+        .into_iter()
+        .flat_map(|primary| decisions.iter().filter(move |d| d.hypothesis.primary == primary));
     let mut read = by_rank.flat_map(Decision::pass_claims);
     let read = read.find(|examined| examined.claim.estimate == index && !examined.stratified);
-    let alpha = read.map_or_else(|| evaluator.level(Levels::alone(study).pass), |examined| examined.level);
+    let alpha =
+        read.map_or_else(|| evaluator.level(Levels::alone(study).pass), |examined| examined.level);
     let fitted = evaluator.fitted(index, &[]);
     let fit = (*fitted).as_ref().map(|fitted| &fitted.fit).map_err(ToString::to_string);
-    let [lower, upper] = [Side::Lower, Side::Upper].map(|side| fit.clone()?.bound(side, alpha).map_err(|r| r.to_string()));
+    let [lower, upper] = [Side::Lower, Side::Upper]
+        .map(|side| fit.clone()?.bound(side, alpha).map_err(|r| r.to_string()));
     let fit = fit.ok();
     let tally = fit.and_then(|fit| fit.tally());
     EstimateResult {
@@ -183,10 +226,16 @@ fn estimate_result(evaluator: &Evaluator, index: usize, decisions: &[Decision]) 
 fn unit_of_measure(study: &Study, estimate: &Estimate) -> Option<String> {
     use crate::rules::{RowExpr, linear_in_terms};
     let summaries = match &estimate.value {
-        Quantity::Summary(summary) if !matches!(summary.statistic, Statistic::Corr | Statistic::Spearman) => vec![(1.0, summary)],
+        Quantity::Summary(summary)
+            if !matches!(summary.statistic, Statistic::Corr | Statistic::Spearman) =>
+        {
+            vec![(1.0, summary)]
+        }
         value => linear_in_means(value)?.terms,
     };
-    let terms = summaries.iter().flat_map(|(weight, summary)| linear_in_terms(&summary.x).scaled(*weight).terms);
+    let terms = summaries
+        .iter()
+        .flat_map(|(weight, summary)| linear_in_terms(&summary.x).scaled(*weight).terms);
     let mut units = terms.map(|(weight, term)| match term {
         RowExpr::Column(column) if weight.abs() == 1.0 => match &study.columns[*column] {
             Column::Metric { arm, name } => study.arms[*arm].metric(name)?.unit.clone(),
@@ -198,7 +247,11 @@ fn unit_of_measure(study: &Study, estimate: &Estimate) -> Option<String> {
     units.all(|unit| unit == first).then_some(first)?
 }
 
-fn notes(evaluator: &Evaluator, estimates: &IndexMap<String, EstimateResult>, look: Option<Look>) -> Vec<String> {
+fn notes(
+    evaluator: &Evaluator,
+    estimates: &IndexMap<String, EstimateResult>,
+    look: Option<Look>,
+) -> Vec<String> {
     let mut notes = Vec::new();
     if let Some(look) = look.filter(|look| !look.is_last()) {
         notes.push(format!(
@@ -215,7 +268,10 @@ fn notes(evaluator: &Evaluator, estimates: &IndexMap<String, EstimateResult>, lo
     notes.extend(evaluator.data.oddities());
     let scored = evaluator.data.scored();
     if scored > 0 {
-        notes.push(format!("{} failed and took the values that `on_failure` states.", counted(scored, "result")));
+        notes.push(format!(
+            "{} failed and took the values that `on_failure` states.",
+            counted(scored, "result")
+        ));
     }
     notes
 }

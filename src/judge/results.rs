@@ -14,7 +14,11 @@ use crate::{
 pub enum Slot {
     #[default]
     Pending,
-    Rows { table: u32, start: u32, len: u32 },
+    Rows {
+        table: u32,
+        start: u32,
+        len: u32,
+    },
     /// It failed for good, and the arm's `on_failure` applies.
     Failed,
 }
@@ -22,7 +26,9 @@ pub enum Slot {
 impl Slot {
     pub fn rows(self) -> Option<(usize, Range<usize>)> {
         match self {
-            Self::Rows { table, start, len } => Some((table as usize, start as usize..(start + len) as usize)),
+            Self::Rows { table, start, len } => {
+                Some((table as usize, start as usize..(start + len) as usize))
+            }
             _ => None,
         }
     }
@@ -71,14 +77,17 @@ pub fn recorded<'a>(
         let start = lines.next()?;
         let len = table.get(start, count).number().map_or(1, |len| len as usize).max(1);
         let id = table.get(start, key);
-        let whole = len - 1 <= lines.len() && lines.by_ref().take(len - 1).all(|row| table.get(row, key) == id);
+        let whole = len - 1 <= lines.len()
+            && lines.by_ref().take(len - 1).all(|row| table.get(row, key) == id);
         let Some(id) = UnitId::recorded(kind, id).filter(|_| whole) else {
             lines = 0..0;
             return Some(Err(start));
         };
         let matches = |&index: &usize| {
             let mut values = study.conditions[index].iter().zip(&fields);
-            values.all(|((_, value), field)| table.get(start, *field).compare(Comparison::Equal, value.into()) == Some(true))
+            values.all(|((_, value), field)| {
+                table.get(start, *field).compare(Comparison::Equal, value.into()) == Some(true)
+            })
         };
         // Conditions mostly come in order.
         let condition = (hint..study.conditions.len()).chain(0..hint).find(matches);
@@ -90,7 +99,13 @@ pub fn recorded<'a>(
 impl Results {
     pub fn new(study: &Study, cohort: Cohort) -> Self {
         let slots = vec![Vec::new(); study.arms.len()];
-        Self { arms: study.arms_of(&cohort), cohort, conditions: study.conditions.len(), slots, prefix: 0 }
+        Self {
+            arms: study.arms_of(&cohort),
+            cohort,
+            conditions: study.conditions.len(),
+            slots,
+            prefix: 0,
+        }
     }
 
     pub fn slot(&self, place: Place) -> Slot {
@@ -102,12 +117,17 @@ impl Results {
     pub fn place(&self, study: &Study, arm: usize, id: &UnitId, condition: usize) -> Option<Place> {
         let position = self.cohort.units.position(id)?;
         let extent = self.cohort.units.count() * study.factor(&self.cohort, arm);
-        (position < extent && self.arms.contains(&arm)).then_some(Place { position, condition, arm })
+        (position < extent && self.arms.contains(&arm)).then_some(Place {
+            position,
+            condition,
+            arm,
+        })
     }
 
     /// Fills a pending slot. The first result stands, so this is false if there is one already.
     pub fn fill(&mut self, place: Place, slot: Slot) -> bool {
-        let (slots, index) = (&mut self.slots[place.arm], place.position * self.conditions + place.condition);
+        let (slots, index) =
+            (&mut self.slots[place.arm], place.position * self.conditions + place.condition);
         if slots.len() <= index {
             slots.resize(index + 1, Slot::Pending);
         }
@@ -120,8 +140,13 @@ impl Results {
 
     /// Gives a result of the table numbered `table` its slot; false if it has none, or that is full.
     pub fn take(&mut self, study: &Study, arm: usize, table: usize, result: &Recorded) -> bool {
-        let slot = Slot::Rows { table: table as u32, start: result.rows.start as u32, len: result.rows.len() as u32 };
-        let place = result.condition.and_then(|condition| self.place(study, arm, &result.id, condition));
+        let slot = Slot::Rows {
+            table: table as u32,
+            start: result.rows.start as u32,
+            len: result.rows.len() as u32,
+        };
+        let place =
+            result.condition.and_then(|condition| self.place(study, arm, &result.id, condition));
         place.is_some_and(|place| self.fill(place, slot))
     }
 
@@ -133,7 +158,12 @@ impl Results {
 
     /// A unit's own position, and then those of the extra units that go with it. Each unit has its
     /// share of a cheap arm's extra units, so that every look has the same multiple of its size.
-    pub fn positions(&self, study: &Study, arm: usize, position: usize) -> impl Iterator<Item = usize> + use<> {
+    pub fn positions(
+        &self,
+        study: &Study,
+        arm: usize,
+        position: usize,
+    ) -> impl Iterator<Item = usize> + use<> {
         let extra = study.factor(&self.cohort, arm) - 1;
         let first = self.cohort.units.count() + position * extra;
         std::iter::once(position).chain(first..first + extra)
@@ -148,21 +178,33 @@ impl Results {
     }
 
     /// Every slot of one arm that goes with a unit.
-    pub fn places(&self, study: &Study, arm: usize, unit: usize) -> impl Iterator<Item = Place> + use<> {
+    pub fn places(
+        &self,
+        study: &Study,
+        arm: usize,
+        unit: usize,
+    ) -> impl Iterator<Item = Place> + use<> {
         let conditions = self.conditions;
-        self.positions(study, arm, unit).flat_map(move |position| (0..conditions).map(move |condition| Place { position, condition, arm }))
+        self.positions(study, arm, unit).flat_map(move |position| {
+            (0..conditions).map(move |condition| Place { position, condition, arm })
+        })
     }
 
     /// A reference arm is compared on the units that it has, and so is never waited for.
     pub fn is_complete(&self, study: &Study, unit: usize) -> bool {
         let mut awaited = self.arms.iter().filter(|&&arm| !study.arms[arm].reference);
-        awaited.all(|&arm| self.places(study, arm, unit).all(|place| self.slot(place) != Slot::Pending))
+        awaited.all(|&arm| {
+            self.places(study, arm, unit).all(|place| self.slot(place) != Slot::Pending)
+        })
     }
 
     /// The strictest share among the arms that drop this unit, if any does.
     pub fn drop_limit(&self, study: &Study, unit: usize) -> Option<f64> {
         let limit = |&arm: &usize| match study.arms[arm].on_failure {
-            OnFailure::Drop(share) => self.places(study, arm, unit).any(|place| self.slot(place) == Slot::Failed).then_some(share),
+            OnFailure::Drop(share) => self
+                .places(study, arm, unit)
+                .any(|place| self.slot(place) == Slot::Failed)
+                .then_some(share),
             _ => None,
         };
         self.arms.iter().filter_map(limit).reduce(f64::min)

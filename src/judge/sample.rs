@@ -2,10 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::{
-    Data, Mismatch, Stratum,
-    data::with_stratum,
-};
+use super::{Data, Mismatch, Stratum, data::with_stratum};
 use crate::{
     rules::{Linear, Quantity, RowExpr, Summary, linear_in_means, linear_in_terms},
     stats::{Formula, Operator, Part, Requested, Sample, Scale, Statistic},
@@ -17,7 +14,9 @@ use crate::{
 pub enum NoSample {
     #[error("it has no rows")]
     Empty,
-    #[error("it has no finite value for {0}; look for a division by zero or the log of a value that is not positive")]
+    #[error(
+        "it has no finite value for {0}; look for a division by zero or the log of a value that is not positive"
+    )]
     Undefined(String),
     #[error("for {0}, {1}")]
     Mismatch(String, String),
@@ -56,9 +55,13 @@ impl Sampler<'_> {
     pub fn quantity(&self, quantity: &Quantity, rates: bool) -> Result<Sample, NoSample> {
         let mut summaries = Vec::new();
         let formula = self.formula(quantity, &mut summaries)?;
-        let parts = summaries.iter().map(|summary| self.part(summary)).collect::<Result<Vec<_>, _>>()?;
-        let one_each = |part: &Part| part.unit == parts[0].unit && part.unit.is_sorted_by(|a, b| a < b);
-        let Some(linear) = linear_in_means(quantity).filter(|_| !parts.is_empty() && parts.iter().all(one_each)) else {
+        let parts =
+            summaries.iter().map(|summary| self.part(summary)).collect::<Result<Vec<_>, _>>()?;
+        let one_each =
+            |part: &Part| part.unit == parts[0].unit && part.unit.is_sorted_by(|a, b| a < b);
+        let Some(linear) =
+            linear_in_means(quantity).filter(|_| !parts.is_empty() && parts.iter().all(one_each))
+        else {
             return Ok(Sample::Compound { parts, formula, units: self.data.groups() });
         };
         if let Some(rate) = rates.then(|| self.rate(&linear, &parts[0].unit)).flatten() {
@@ -66,29 +69,40 @@ impl Sampler<'_> {
         }
         let mut values = vec![0.0; parts[0].x.len()];
         for (weight, summary) in &linear.terms {
-            let part = &parts[summaries.iter().position(|known| known == summary).expect("gathered above")];
+            let part = &parts
+                [summaries.iter().position(|known| known == summary).expect("gathered above")];
             values.iter_mut().zip(&part.x).for_each(|(value, x)| *value += weight * x);
         }
         Ok(Sample::Mean { values, scale: Scale::Continuous, factor: 1.0, offset: linear.constant })
     }
 
-    fn formula<'q>(&'q self, quantity: &'q Quantity, summaries: &mut Vec<&'q Summary>) -> Result<Formula, NoSample> {
+    fn formula<'q>(
+        &'q self,
+        quantity: &'q Quantity,
+        summaries: &mut Vec<&'q Summary>,
+    ) -> Result<Formula, NoSample> {
         let mut inner = |quantity| self.formula(quantity, summaries).map(Box::new);
         Ok(match quantity {
             Quantity::Constant(constant) => Formula::Constant(*constant),
             Quantity::Estimate(index) => *inner(&self.data.study.estimates[*index].value)?,
             Quantity::Apply(function, operand) => Formula::Apply(*function, inner(operand)?),
-            Quantity::Combine(operator, left, right) => Formula::Combine(*operator, inner(left)?, inner(right)?),
+            Quantity::Combine(operator, left, right) => {
+                Formula::Combine(*operator, inner(left)?, inner(right)?)
+            }
             Quantity::Bound(..) | Quantity::Truth(_) => return Err(NoSample::NotAStatistic),
             Quantity::Summary(summary) => {
-                let part = Formula::Part(summaries.iter().position(|known| *known == summary).unwrap_or_else(|| {
-                    summaries.push(summary);
-                    summaries.len() - 1
-                }));
+                let part = Formula::Part(
+                    summaries.iter().position(|known| *known == summary).unwrap_or_else(|| {
+                        summaries.push(summary);
+                        summaries.len() - 1
+                    }),
+                );
                 match summary.statistic {
-                    Statistic::Sum if self.projection != 1.0 => {
-                        Formula::Combine(Operator::Multiply, Formula::Constant(self.projection).into(), part.into())
-                    }
+                    Statistic::Sum if self.projection != 1.0 => Formula::Combine(
+                        Operator::Multiply,
+                        Formula::Constant(self.projection).into(),
+                        part.into(),
+                    ),
                     _ => part,
                 }
             }
@@ -104,20 +118,25 @@ impl Sampler<'_> {
         let mut columns = Vec::new();
         summary.columns(&mut columns);
         let join = self.data.join(&with_stratum(columns, self.stratum));
-        let mut part = Part { statistic: summary.statistic, x: Vec::new(), y: Vec::new(), unit: Vec::new() };
+        let mut part =
+            Part { statistic: summary.statistic, x: Vec::new(), y: Vec::new(), unit: Vec::new() };
         let mut undefined = None;
-        let gathered = join.each(0..self.data.units, self.stratum, summary.filter.as_ref(), |row, kept| {
-            let x = row.value(&summary.x).number().filter(|&x| kept && allowed(x));
-            match (x, summary.y.as_ref().map(|y| row.value(y).number())) {
-                (Some(x), y @ (None | Some(Some(_)))) => {
-                    part.x.push(x);
-                    part.y.extend(y.flatten());
-                    part.unit.push(row.group() as u32);
-                    ControlFlow::Continue(())
+        let gathered =
+            join.each(0..self.data.units, self.stratum, summary.filter.as_ref(), |row, kept| {
+                let x = row.value(&summary.x).number().filter(|&x| kept && allowed(x));
+                match (x, summary.y.as_ref().map(|y| row.value(y).number())) {
+                    (Some(x), y @ (None | Some(Some(_)))) => {
+                        part.x.push(x);
+                        part.y.extend(y.flatten());
+                        part.unit.push(row.group() as u32);
+                        ControlFlow::Continue(())
+                    }
+                    _ => {
+                        undefined = Some(row.unit());
+                        ControlFlow::Break(())
+                    }
                 }
-                _ => ControlFlow::Break(undefined = Some(row.unit())),
-            }
-        });
+            });
         gathered.map_err(|mismatch| self.data.explain(mismatch))?;
         match undefined {
             Some(unit) => Err(NoSample::Undefined(unit.to_string())),
@@ -128,17 +147,22 @@ impl Sampler<'_> {
 
     /// One rate, or the difference of two, however the means and constants around them are written.
     fn rate(&self, means: &Linear<&Summary>, units: &[u32]) -> Option<Sample> {
-        let expanded = means.terms.iter().map(|(weight, summary)| linear_in_terms(&summary.x).scaled(*weight));
-        let Linear { constant: offset, terms } = expanded.fold(Linear::constant(means.constant), Linear::plus);
+        let expanded =
+            means.terms.iter().map(|(weight, summary)| linear_in_terms(&summary.x).scaled(*weight));
+        let Linear { constant: offset, terms } =
+            expanded.fold(Linear::constant(means.constant), Linear::plus);
         let flags = |term: &RowExpr| {
             let summary = Summary { x: term.clone(), ..means.terms[0].1.clone() };
             let part = self.part_while(&summary, |x| x == 0.0 || x == 1.0).ok()?;
             (part.unit == units).then_some(part.x)
         };
         match terms[..] {
-            [(factor, term)] if factor != 0.0 => Some(Sample::Mean { values: flags(term)?, scale: Scale::Rate, factor, offset }),
+            [(factor, term)] if factor != 0.0 => {
+                Some(Sample::Mean { values: flags(term)?, scale: Scale::Rate, factor, offset })
+            }
             [(factor, plus), (opposite, minus)] if factor == -opposite && factor != 0.0 => {
-                let values = flags(plus)?.into_iter().zip(flags(minus)?).map(|(a, b)| a - b).collect();
+                let values =
+                    flags(plus)?.into_iter().zip(flags(minus)?).map(|(a, b)| a - b).collect();
                 Some(Sample::Mean { values, scale: Scale::PairedRate, factor, offset })
             }
             _ => None,
@@ -151,18 +175,32 @@ impl Sampler<'_> {
         covariate.columns(&mut columns);
         let kept = || (0..units).filter(|&unit| results.drop_limit(study, unit).is_none());
         let cheap = study.arms_in(&columns).first().copied().filter(|_| extra_units);
-        let extra = cheap.into_iter().flat_map(|arm| kept().flat_map(move |unit| results.positions(study, arm, unit).skip(1)));
+        let extra = cheap.into_iter().flat_map(|arm| {
+            kept().flat_map(move |unit| results.positions(study, arm, unit).skip(1))
+        });
         let (mut values, mut undefined) = (Vec::new(), None);
-        let gathered = self.data.join(&columns).each_at(kept().chain(extra), |row| match row.value(covariate).number() {
-            Some(value) => ControlFlow::Continue(values.push(value)),
-            None => ControlFlow::Break(undefined = Some(row.unit())),
+        let gathered = self.data.join(&columns).each_at(kept().chain(extra), |row| {
+            match row.value(covariate).number() {
+                Some(value) => {
+                    values.push(value);
+                    ControlFlow::Continue(())
+                }
+                None => {
+                    undefined = Some(row.unit());
+                    ControlFlow::Break(())
+                }
+            }
         });
         gathered.map_err(|mismatch| self.data.explain(mismatch))?;
         undefined.map_or(Ok(values), |unit| Err(NoSample::Undefined(unit.to_string())))
     }
 
     /// How many groups among these positions could give the quantity a row, going by the plan alone.
-    pub fn eligible(&self, quantity: &Quantity, positions: impl Iterator<Item = usize> + Clone) -> usize {
+    pub fn eligible(
+        &self,
+        quantity: &Quantity,
+        positions: impl Iterator<Item = usize> + Clone,
+    ) -> usize {
         let mut summaries = Vec::new();
         let _ = self.formula(quantity, &mut summaries);
         let mut groups = Vec::new();

@@ -46,7 +46,9 @@ pub fn own_conflicts(study: &Study, own: Option<&Standing>) -> Vec<Conflict> {
             // An arm is never told the space, so only other attributes make an equal id a new unit.
             let same_item = |item: &Name| {
                 let id = UnitId::Item(item.clone());
-                let given = |cohort: &'_ Cohort| cohort.units.attributes(cohort.units.position(&id)?).cloned();
+                let given = |cohort: &'_ Cohort| {
+                    cohort.units.attributes(cohort.units.position(&id)?).cloned()
+                };
                 other.space == cohort.space || given(cohort) == given(other)
             };
             let clause = || format!("as cohort `{}` does", other.name);
@@ -57,11 +59,19 @@ pub fn own_conflicts(study: &Study, own: Option<&Standing>) -> Vec<Conflict> {
         if let Some(lease) = study.lease.as_ref().filter(|_| cohort.reuse.is_none()) {
             let outside = units.minus(lease);
             if !outside.is_empty() {
-                found.push(conflict(cohort, true, &outside, "outside the study's own [lease]".into()));
+                found.push(conflict(
+                    cohort,
+                    true,
+                    &outside,
+                    "outside the study's own [lease]".into(),
+                ));
             }
         }
-        let earlier = own.iter().flat_map(|own| &own.opened).filter(|_| cohort.role == Role::Confirm);
-        for opened in earlier.filter(|opened| opened.role != Role::Confirm && opened.space.is_some()) {
+        let earlier =
+            own.iter().flat_map(|own| &own.opened).filter(|_| cohort.role == Role::Confirm);
+        for opened in
+            earlier.filter(|opened| opened.role != Role::Confirm && opened.space.is_some())
+        {
             let same_pool = opened.space.as_deref() == Some(space) || !units.seeds().is_empty();
             let clause = || format!("which this study has opened in a {} cohort", opened.role);
             let overlap = shared(&units, &opened.units).filter(|_| same_pool);
@@ -93,7 +103,12 @@ pub fn conflicts(
         for bank in banks.iter().filter(|bank| bank.space == space) {
             let Some(units) = shared(&units, &bank.seeds) else { continue };
             if let Some(why) = why_closed(study, cohort, pins, others) {
-                found.push(conflict(cohort, false, &units, format!("in the protected bank `{}`, {why}", bank.name)));
+                found.push(conflict(
+                    cohort,
+                    false,
+                    &units,
+                    format!("in the protected bank `{}`, {why}", bank.name),
+                ));
             }
         }
         for other in others.iter().filter(|_| cohort.reuse.is_none()) {
@@ -102,11 +117,15 @@ pub fn conflicts(
                 false => format!("study `{}`", other.study),
             };
             let mut spent = UnitSet::default();
-            let openings = other.opened_in(space).filter(|opened| spoils(opened, own.and_then(|own| own.frozen)));
+            let openings = other
+                .opened_in(space)
+                .filter(|opened| spoils(opened, own.and_then(|own| own.frozen)));
             openings.for_each(|opened| spent.add(&units.common(&opened.units)));
             if cohort.role == Role::Confirm && !spent.is_empty() {
                 found.push(conflict(cohort, true, &spent, format!("already opened by {holder}")));
-            } else if let Some(leased) = other.leases.among(space, &units).filter(|_| other.study != name) {
+            } else if let Some(leased) =
+                other.leases.among(space, &units).filter(|_| other.study != name)
+            {
                 found.push(conflict(cohort, true, &leased, format!("leased by {holder}")));
             }
         }
@@ -125,26 +144,38 @@ pub fn conflicts(
     found
 }
 
-fn why_closed(study: &Study, cohort: &Cohort, pins: Option<&Pins>, others: &[Standing]) -> Option<String> {
+fn why_closed(
+    study: &Study,
+    cohort: &Cohort,
+    pins: Option<&Pins>,
+    others: &[Standing],
+) -> Option<String> {
     if cohort.reuse.is_some() {
         return Some("which never opens for reuse".into());
     }
     let required = others.iter().filter(|other| study.requires.contains(&other.study));
-    let passed: Vec<_> = required.filter(|other| other.why_not_a_standing_pass(others).is_none()).collect();
+    let passed: Vec<_> =
+        required.filter(|other| other.why_not_a_standing_pass(others).is_none()).collect();
     if passed.is_empty() {
         return Some("which opens only to a study whose `requires` names a standing pass".into());
     }
     let pins = pins?;
-    let proven = |arm: &str| pins.get(arm).is_some_and(|pin| passed.iter().any(|p| p.pins.contains(&Digest::of(pin))));
+    let proven = |arm: &str| {
+        pins.get(arm).is_some_and(|pin| passed.iter().any(|p| p.pins.contains(&Digest::of(pin))))
+    };
     let arms = study.arms_of(cohort).into_iter().map(|arm| &study.arms[arm]);
     let unproven = arms.filter(|arm| !arm.reference).find(|arm| !proven(&arm.name))?;
-    Some(format!("but arm `{}` does not have the pins with which a required study passed", unproven.name))
+    Some(format!(
+        "but arm `{}` does not have the pins with which a required study passed",
+        unproven.name
+    ))
 }
 
 /// All that is leased, opened or banked in a space.
 pub fn taken(space: &str, standings: &[Standing], banks: &[Bank]) -> UnitSet {
     let leased = standings.iter().filter_map(|standing| standing.leases.0.get(space));
-    let opened = standings.iter().flat_map(|standing| standing.opened_in(space)).map(|opened| &opened.units);
+    let opened =
+        standings.iter().flat_map(|standing| standing.opened_in(space)).map(|opened| &opened.units);
     let banked = banks.iter().filter(|bank| bank.space == space).map(|bank| &bank.seeds);
     UnitSet::ranges(leased.chain(opened).chain(banked).flat_map(|set| set.seeds().iter().cloned()))
 }
@@ -168,15 +199,23 @@ pub fn clashes(standings: &[Standing]) -> Vec<(usize, usize, String)> {
     for (first, second) in touching(standings) {
         let (a, b) = (&standings[first], &standings[second]);
         let spoilt = |own: &Standing, other: &Standing| {
-            let mut fresh = own.opened.iter().filter(|opened| opened.role == Role::Confirm && !opened.reuse);
+            let mut fresh =
+                own.opened.iter().filter(|opened| opened.role == Role::Confirm && !opened.reuse);
             fresh.find_map(|confirm| {
-                let mut theirs = other.opened_in(confirm.space.as_ref()?).filter(|opened| spoils(opened, own.frozen));
+                let mut theirs = other
+                    .opened_in(confirm.space.as_ref()?)
+                    .filter(|opened| spoils(opened, own.frozen));
                 theirs.find_map(|opened| shared(&confirm.units, &opened.units))
             })
         };
         let leased = || a.leases.0.iter().find_map(|(space, units)| b.leases.among(space, units));
-        let opened = spoilt(a, b).or_else(|| spoilt(b, a)).map(|units| format!("both opened {units}"));
-        found.extend(opened.or_else(|| Some(format!("both lease {}", leased()?))).map(|what| (first, second, what)));
+        let opened =
+            spoilt(a, b).or_else(|| spoilt(b, a)).map(|units| format!("both opened {units}"));
+        found.extend(
+            opened
+                .or_else(|| Some(format!("both lease {}", leased()?)))
+                .map(|what| (first, second, what)),
+        );
     }
     found
 }
@@ -189,13 +228,17 @@ fn touching(standings: &[Standing]) -> BTreeSet<(usize, usize)> {
     for (owner, held) in holdings.iter().enumerate() {
         for (space, units) in &held.0 {
             ranges.extend(units.seeds().iter().map(|range| (space, range.start, range.end, owner)));
-            units.items().iter().for_each(|item| items.entry((space, item)).or_default().push(owner));
+            units
+                .items()
+                .iter()
+                .for_each(|item| items.entry((space, item)).or_default().push(owner));
         }
     }
     ranges.sort_unstable();
     let mut pairs = BTreeSet::new();
     for (at, (space, _, end, owner)) in ranges.iter().enumerate() {
-        let later = ranges[at + 1..].iter().take_while(|(other, start, ..)| other == space && start < end);
+        let later =
+            ranges[at + 1..].iter().take_while(|(other, start, ..)| other == space && start < end);
         pairs.extend(later.map(|(.., other)| (*owner.min(other), *owner.max(other))));
     }
     for owners in items.into_values().collect::<BTreeSet<_>>() {

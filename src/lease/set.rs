@@ -38,14 +38,16 @@ struct Stretch {
 
 impl From<Written> for UnitSet {
     fn from(Written { seeds, items }: Written) -> Self {
-        let ranges = seeds.into_iter().map(|Stretch { start, count }| start..start.saturating_add(count));
+        let ranges =
+            seeds.into_iter().map(|Stretch { start, count }| start..start.saturating_add(count));
         Self { items, ..Self::ranges(ranges) }
     }
 }
 
 impl From<UnitSet> for Written {
     fn from(UnitSet { seeds, items }: UnitSet) -> Self {
-        let stretch = |range: Range<u64>| Stretch { start: range.start, count: range.end - range.start };
+        let stretch =
+            |range: Range<u64>| Stretch { start: range.start, count: range.end - range.start };
         Self { seeds: seeds.into_iter().map(stretch).collect(), items }
     }
 }
@@ -76,7 +78,10 @@ impl UnitSet {
     }
 
     pub fn len(&self) -> u64 {
-        self.seeds.iter().map(|range| range.end - range.start).fold(self.items.len() as u64, u64::saturating_add)
+        self.seeds
+            .iter()
+            .map(|range| range.end - range.start)
+            .fold(self.items.len() as u64, u64::saturating_add)
     }
 
     /// The ranges that share a seed with `range`.
@@ -88,7 +93,9 @@ impl UnitSet {
     pub fn contains(&self, id: &UnitId) -> bool {
         match id {
             UnitId::Item(item) => self.items.contains(item),
-            UnitId::Seed(seed) | UnitId::Repetition(seed) => !self.meeting(&(*seed..seed + 1)).is_empty(),
+            UnitId::Seed(seed) | UnitId::Repetition(seed) => {
+                !self.meeting(&(*seed..seed + 1)).is_empty()
+            }
         }
     }
 
@@ -99,7 +106,8 @@ impl UnitSet {
         let first = self.seeds.partition_point(|own| own.end < range.start);
         let end = self.seeds.partition_point(|own| own.start <= range.end);
         if first < end {
-            range = range.start.min(self.seeds[first].start)..range.end.max(self.seeds[end - 1].end);
+            range =
+                range.start.min(self.seeds[first].start)..range.end.max(self.seeds[end - 1].end);
         }
         self.seeds.splice(first..end, std::iter::once(range));
     }
@@ -152,7 +160,10 @@ impl fmt::Display for UnitSet {
             1 => (range.start.to_string(), 1),
             count => (format!("{} to {}", range.start, range.end - 1), count),
         });
-        let shown: Vec<_> = ranges.chain(self.items.iter().map(|item| (format!("{item:?}"), 1))).take(SHOWN).collect();
+        let shown: Vec<_> = ranges
+            .chain(self.items.iter().map(|item| (format!("{item:?}"), 1)))
+            .take(SHOWN)
+            .collect();
         let more = self.len() - shown.iter().map(|(_, count)| count).sum::<u64>();
         let texts: Vec<_> = shown.into_iter().map(|(text, _)| text).collect();
         let noun = if self.seeds.is_empty() { "item" } else { "seed" };
@@ -185,7 +196,10 @@ mod tests {
     use super::*;
 
     fn ranges() -> impl Strategy<Value = Vec<Range<u64>>> {
-        prop::collection::vec((0..40u64, 0..8u64).prop_map(|(start, count)| start..start + count), 0..6)
+        prop::collection::vec(
+            (0..40u64, 0..8u64).prop_map(|(start, count)| start..start + count),
+            0..6,
+        )
     }
 
     proptest! {

@@ -33,7 +33,7 @@ pub struct Opened {
     pub units: UnitSet,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Standing {
     pub study: String,
     /// The hash of the record's first event, which tells it from another record of the same name.
@@ -50,6 +50,7 @@ pub struct Standing {
     pub verdict: Option<(Validity, Outcome)>,
     pub withdrawn: bool,
     /// The opening that attempts now belong to, with no units.
+    #[serde(skip)]
     opening: Option<Opened>,
 }
 
@@ -71,6 +72,24 @@ impl Standing {
         }
     }
 
+    /// A log's standing, read without checking it. `None` if it does not start as a log does.
+    pub fn of<'a>(mut entries: impl Iterator<Item = &'a Entry>) -> Option<Self> {
+        let Entry { event: Event::Created { study, .. }, hash, .. } = entries.next()? else {
+            return None;
+        };
+        let mut standing = Self::new(study, *hash);
+        entries.for_each(|entry| drop(standing.follow(entry)));
+        Some(standing)
+    }
+
+    /// Joins two accounts of one record: the later one, with every opening of either.
+    pub fn merge(&mut self, mut other: Self) {
+        if other.head.0 > self.head.0 {
+            std::mem::swap(self, &mut other);
+        }
+        other.opened.into_iter().for_each(|opened| self.apply(&Trace::Opened(opened)));
+    }
+
     /// Follows the log by one event, and returns what the journal should keep of it.
     pub fn follow(&mut self, entry: &Entry) -> Vec<Trace> {
         self.head = (entry.seq, entry.hash);
@@ -80,21 +99,28 @@ impl Standing {
             arms: version.pins.values().map(|pin| pin.definition).collect(),
             pins: version.pins.values().map(Digest::of).collect(),
         };
-        let frozen = |supersedes: &Vec<String>| Trace::Frozen { time, supersedes: supersedes.clone() };
+        let frozen =
+            |supersedes: &Vec<String>| Trace::Frozen { time, supersedes: supersedes.clone() };
         let traces = match &entry.event {
             Event::Opening(session) => {
                 let (space, role, reuse) = (session.space.clone(), session.role, session.reuse);
                 self.opening = Some(Opened { space, role, reuse, time, units: UnitSet::default() });
                 Vec::new()
             }
-            Event::Attempts { arms, .. } => Vec::from_iter(self.opening.clone().map(|mut opened| {
-                arms.values().for_each(|units| opened.units.add(units));
-                Trace::Opened(opened)
-            })),
+            Event::Attempts { arms, .. } => {
+                Vec::from_iter(self.opening.clone().map(|mut opened| {
+                    arms.values().for_each(|units| opened.units.add(units));
+                    Trace::Opened(opened)
+                }))
+            }
             Event::Draft(version) => vec![lease(version)],
             Event::Freeze { supersedes, .. } => vec![frozen(supersedes)],
-            Event::Amendment { version, supersedes, .. } => vec![lease(version), frozen(supersedes)],
-            Event::Verdict { validity, outcome, .. } => vec![Trace::Verdict { validity: *validity, outcome: *outcome }],
+            Event::Amendment { version, supersedes, .. } => {
+                vec![lease(version), frozen(supersedes)]
+            }
+            Event::Verdict { validity, outcome, .. } => {
+                vec![Trace::Verdict { validity: *validity, outcome: *outcome }]
+            }
             Event::Withdrawal { .. } => vec![Trace::Withdrawn],
             _ => Vec::new(),
         };
@@ -108,7 +134,9 @@ impl Standing {
                 (self.leases, self.arms, self.pins) = (leases.clone(), arms.clone(), pins.clone());
             }
             Trace::Opened(new) => {
-                let alike = |old: &&mut Opened| (&old.space, old.role, old.reuse) == (&new.space, new.role, new.reuse);
+                let alike = |old: &&mut Opened| {
+                    (&old.space, old.role, old.reuse) == (&new.space, new.role, new.reuse)
+                };
                 match self.opened.iter_mut().find(alike) {
                     Some(old) => old.units.add(&new.units),
                     None => self.opened.push(new.clone()),
@@ -144,7 +172,9 @@ impl Standing {
     }
 
     pub fn superseded_by<'a>(&self, others: &'a [Self]) -> Option<&'a Self> {
-        others.iter().find(|other| other.supersedes.contains(&self.study) && other.frozen > self.frozen)
+        others
+            .iter()
+            .find(|other| other.supersedes.contains(&self.study) && other.frozen > self.frozen)
     }
 
     /// Why this study cannot be built on, if it cannot.
@@ -154,7 +184,9 @@ impl Standing {
             _ if self.withdrawn => Some("was withdrawn".into()),
             (_, Some(successor)) => Some(format!("is superseded by `{}`", successor.study)),
             (Some((Validity::Valid, Outcome::Pass)), _) => None,
-            (Some((Validity::Valid, outcome)), _) => Some(format!("did not pass: its outcome is {outcome}")),
+            (Some((Validity::Valid, outcome)), _) => {
+                Some(format!("did not pass: its outcome is {outcome}"))
+            }
             (Some((validity, _)), _) => Some(format!("did not pass: its run is {validity}")),
         }
     }

@@ -35,19 +35,34 @@ pub struct Entry {
 #[serde(tag = "event", rename_all = "lowercase")]
 pub enum Event {
     /// The first line. Its hash is the record's identity.
-    Created { format: u32, study: String },
+    Created {
+        format: u32,
+        study: String,
+    },
     /// The study as it stands before the freeze. This takes its lease.
     Draft(Box<Version>),
     /// A run begins on a cohort; the events up to the next opening belong to it.
     Opening(Box<Session>),
     /// An agent on another node takes part.
-    Agent { machine: Machine },
+    Agent {
+        machine: Machine,
+    },
     /// Units about to be handed to each arm. They are opened from here on.
-    Attempts { arms: BTreeMap<String, UnitSet>, count: usize },
+    Attempts {
+        arms: BTreeMap<String, UnitSet>,
+        count: usize,
+    },
     /// A `data` file as it was when its rows were copied.
-    Data { arm: String, file: Digest },
+    Data {
+        arm: String,
+        file: Digest,
+    },
     /// The next `lines` lines of this arm's rows file.
-    Rows { arm: String, lines: usize, rows: Digest },
+    Rows {
+        arm: String,
+        lines: usize,
+        rows: Digest,
+    },
     Failure {
         arm: String,
         units: Vec<Value>,
@@ -57,16 +72,39 @@ pub enum Event {
         then: Then,
     },
     /// Attempts that came to nothing through no fault of the arm.
-    Lost { count: usize, cause: String },
-    Refusal { gate: Box<Gate> },
-    Freeze { prereg: Digest, pins: Digest, supersedes: Vec<String>, plan: Box<Plan> },
+    Lost {
+        count: usize,
+        cause: String,
+    },
+    Refusal {
+        gate: Box<Gate>,
+    },
+    Freeze {
+        prereg: Digest,
+        pins: Digest,
+        supersedes: Vec<String>,
+        plan: Box<Plan>,
+    },
     /// The gate, passed on the first confirm units.
-    Admission { gate: Box<Gate> },
+    Admission {
+        gate: Box<Gate>,
+    },
     /// The whole of what a look discloses.
-    Look { look: usize, units: usize, stop: bool },
+    Look {
+        look: usize,
+        units: usize,
+        stop: bool,
+    },
     /// `plan` is absent if the amended study must still be gated on its pilot.
-    Amendment { reason: String, version: Box<Version>, supersedes: Vec<String>, plan: Option<Box<Plan>> },
-    Stop { reason: String },
+    Amendment {
+        reason: String,
+        version: Box<Version>,
+        supersedes: Vec<String>,
+        plan: Option<Box<Plan>>,
+    },
+    Stop {
+        reason: String,
+    },
     Verdict {
         validity: Validity,
         outcome: Outcome,
@@ -75,7 +113,9 @@ pub enum Event {
         #[serde(flatten)]
         closing: Closing,
     },
-    Withdrawal { reason: String },
+    Withdrawal {
+        reason: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -124,7 +164,8 @@ impl Entry {
 
     /// The hash that a line ought to carry, given that it carries `stated`.
     pub fn hash_of(line: &str, stated: Digest) -> Result<Digest, serde_json::Error> {
-        if let Some((body, _)) = line.rsplit_once(HASH_KEY).filter(|(_, rest)| !rest.contains(',')) {
+        if let Some((body, _)) = line.rsplit_once(HASH_KEY).filter(|(_, rest)| !rest.contains(','))
+        {
             let mut hasher = Hasher::default();
             hasher.update(body.as_bytes());
             hasher.update(b"}");

@@ -52,7 +52,8 @@ impl Table {
     }
 
     fn cells(&self, row: usize) -> &[Cell] {
-        &self.cells[row.checked_sub(1).map_or(0, |before| self.row_ends[before])..self.row_ends[row]]
+        &self.cells
+            [row.checked_sub(1).map_or(0, |before| self.row_ends[before])..self.row_ends[row]]
     }
 
     fn scalar(&self, cell: &Cell) -> Scalar<'_> {
@@ -73,7 +74,10 @@ impl Table {
             BOOL => Value::Bool(cell.bits != 0),
             _ => self.scalar(cell).to_value(),
         };
-        self.cells(row).iter().map(|cell| (self.fields[cell.field as usize].clone(), value(cell))).collect()
+        self.cells(row)
+            .iter()
+            .map(|cell| (self.fields[cell.field as usize].clone(), value(cell)))
+            .collect()
     }
 
     /// Rows mostly repeat the fields of the row before, which saves hashing each name.
@@ -98,7 +102,11 @@ impl Table {
     }
 
     fn push_text(&mut self, field: u32, text: &str) {
-        self.cells.push(Cell { field, tag: TEXT + text.len() as u32, bits: self.text.len() as u64 });
+        self.cells.push(Cell {
+            field,
+            tag: TEXT + text.len() as u32,
+            bits: self.text.len() as u64,
+        });
         self.text.push_str(text);
     }
 
@@ -130,14 +138,18 @@ impl Table {
 
     fn sort_from(&mut self, start: usize) -> Result<(), serde_json::Error> {
         let fields = |cells: &[Cell]| cells.iter().map(|cell| cell.field).collect::<Vec<_>>();
-        let same = |above: &[Cell]| above.iter().map(|c| c.field).eq(self.cells[start..].iter().map(|c| c.field));
+        let same = |above: &[Cell]| {
+            above.iter().map(|c| c.field).eq(self.cells[start..].iter().map(|c| c.field))
+        };
         if self.len().checked_sub(1).is_some_and(|last| same(self.cells(last))) {
             return Ok(());
         }
         let name = |field: u32| &self.fields[field as usize];
         self.cells[start..].sort_by(|a, b| key_order(name(a.field), name(b.field)));
         match fields(&self.cells[start..]).windows(2).find(|pair| pair[0] == pair[1]) {
-            Some(pair) => Err(de::Error::custom(format_args!("the key {:?} is given twice", name(pair[0])))),
+            Some(pair) => {
+                Err(de::Error::custom(format_args!("the key {:?} is given twice", name(pair[0]))))
+            }
             None => Ok(()),
         }
     }
@@ -171,14 +183,20 @@ impl Table {
                 out.push(std::mem::replace(&mut before, b','));
                 out.extend_from_slice(&self.keys[cell.field as usize]);
                 match (cell.tag, self.scalar(cell)) {
-                    (BOOL, _) => out.extend_from_slice(if cell.bits == 0 { b"false" } else { b"true" }),
+                    (BOOL, _) => {
+                        out.extend_from_slice(if cell.bits == 0 { b"false" } else { b"true" })
+                    }
                     (_, Scalar::Unknown) => out.extend_from_slice(b"null"),
                     (_, Scalar::Text(text)) => write_text(text, out),
-                    (_, Scalar::Number(whole)) if whole as i64 as f64 == whole && whole.abs() <= MAX_EXACT as f64 => {
+                    (_, Scalar::Number(whole))
+                        if whole as i64 as f64 == whole && whole.abs() <= MAX_EXACT as f64 =>
+                    {
                         out.extend_from_slice(itoa::Buffer::new().format(whole as i64).as_bytes());
                     }
                     (_, Scalar::Number(number)) => {
-                        out.extend_from_slice(ryu_js::Buffer::new().format_finite(number).as_bytes());
+                        out.extend_from_slice(
+                            ryu_js::Buffer::new().format_finite(number).as_bytes(),
+                        );
                     }
                 }
             }

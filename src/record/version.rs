@@ -12,7 +12,9 @@ use crate::{
     value::{Name, Row, UnitId, UnitKind, Value},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     /// Shows spread and cost, never the effect.
@@ -49,7 +51,8 @@ pub struct Listing {
 
 impl Listing {
     pub fn new(kind: UnitKind, units: impl IntoIterator<Item = (UnitId, Row)>) -> Self {
-        let (ids, mut attributes): (_, Vec<Row>) = units.into_iter().map(|(id, row)| (id.value(), row)).unzip();
+        let (ids, mut attributes): (_, Vec<Row>) =
+            units.into_iter().map(|(id, row)| (id.value(), row)).unzip();
         if attributes.iter().all(Row::is_empty) {
             attributes.clear();
         }
@@ -65,11 +68,15 @@ impl Listing {
     }
 
     pub fn retaining(&self, keep: impl Fn(&UnitId) -> bool) -> Self {
-        Self::new(self.kind, self.units().unwrap_or_default().into_iter().filter(|(id, _)| keep(id)))
+        Self::new(
+            self.kind,
+            self.units().unwrap_or_default().into_iter().filter(|(id, _)| keep(id)),
+        )
     }
 
     pub fn columns(&self) -> Vec<Name> {
-        let names: IndexSet<&Name> = self.attributes.iter().flat_map(Row::iter).map(|(name, _)| name).collect();
+        let names: IndexSet<&Name> =
+            self.attributes.iter().flat_map(Row::iter).map(|(name, _)| name).collect();
         names.into_iter().cloned().collect()
     }
 }

@@ -26,7 +26,9 @@ fn is_prose_or_limit(path: &[&str]) -> bool {
 /// Whether the new confirm cohort starts with the whole of the old one.
 fn extends(old: &Study, new: &Study) -> bool {
     let (old, new) = (old.confirm(), new.confirm());
-    let same = |at| old.units.id(at) == new.units.id(at) && old.units.attributes(at) == new.units.attributes(at);
+    let same = |at| {
+        old.units.id(at) == new.units.id(at) && old.units.attributes(at) == new.units.attributes(at)
+    };
     old.units.count() <= new.units.count()
         && (0..old.units.count()).all(same)
         && old.units.set(0..1) == new.units.set(0..1)
@@ -54,7 +56,9 @@ pub fn barred_changes(old: &Study, new: &Study, amendable: Amendable) -> Vec<Cha
     barred.retain(|change| {
         let path: Vec<&str> = change.field.split('.').collect();
         let lengthens = match path[..] {
-            ["cohorts", name, "seeds" | "items" | "count", ..] | ["items", name, ..] => name == confirm,
+            ["cohorts", name, "seeds" | "items" | "count", ..] | ["items", name, ..] => {
+                name == confirm
+            }
             ["lease", ..] => true,
             _ => false,
         };

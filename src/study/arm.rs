@@ -94,7 +94,8 @@ impl Arm {
     }
 
     pub fn is_timed(&self) -> bool {
-        self.invocation().is_some() && (self.reads_field(WALL_SECONDS) || self.reads_field(CPU_SECONDS))
+        self.invocation().is_some()
+            && (self.reads_field(WALL_SECONDS) || self.reads_field(CPU_SECONDS))
     }
 
     /// Whether foreword supplies this field when the arm does not.
@@ -142,38 +143,65 @@ impl Arm {
     /// order in which a program happened to print them changes nothing.
     pub fn order(&self, rows: &mut [Row]) {
         let by = |a: &Row, b: &Row, column: &Name| {
-            let (a, b) = (a.get(column).unwrap_or(&Value::Null), b.get(column).unwrap_or(&Value::Null));
+            let (a, b) =
+                (a.get(column).unwrap_or(&Value::Null), b.get(column).unwrap_or(&Value::Null));
             let number = |value: &Value| value.as_number().unwrap_or(f64::NAN);
             number(a).total_cmp(&number(b)).then_with(|| a.to_string().cmp(&b.to_string()))
         };
         let ids = &self.reading.row_id;
-        rows.sort_by(|a, b| ids.iter().map(|id| by(a, b, id)).fold(Ordering::Equal, Ordering::then));
+        rows.sort_by(|a, b| {
+            ids.iter().map(|id| by(a, b, id)).fold(Ordering::Equal, Ordering::then)
+        });
     }
 
-    pub(super) fn resolve(document: &Document, name: &str, own: &ArmKeys, run: &ArmKeys) -> Result<Self, Problem> {
+    pub(super) fn resolve(
+        document: &Document,
+        name: &str,
+        own: &ArmKeys,
+        run: &ArmKeys,
+    ) -> Result<Self, Problem> {
         let place = |key| key_path(document, name, key);
         let fault = |key, message: &str| document.at_value(&place(key), message);
         let filter = own.filter.as_ref().or(run.filter.as_ref());
         let reading = ReadingKeys {
             id: own.id.as_ref().or(run.id.as_ref()).map(Name::from),
-            row_id: Names::list(own.row_id.as_ref().or(run.row_id.as_ref())).iter().map(Name::from).collect(),
+            row_id: Names::list(own.row_id.as_ref().or(run.row_id.as_ref()))
+                .iter()
+                .map(Name::from)
+                .collect(),
             rows: own.rows.clone().or(run.rows.clone()),
             filter: (filter.map(|text| Filter::parse(text)).transpose())
                 .map_err(|problem| document.within(&place("where"), problem))?,
         };
         let source = match (&own.data, own.command.as_ref().or(run.command.as_ref())) {
             (Some(file), _) => {
-                let for_commands = ["command", "mode", "batch_size", "output", "params", "env", "inputs", "timeout", "retries"];
+                let for_commands = [
+                    "command",
+                    "mode",
+                    "batch_size",
+                    "output",
+                    "params",
+                    "env",
+                    "inputs",
+                    "timeout",
+                    "retries",
+                ];
                 if let Some(key) = for_commands.into_iter().find(|key| place(key)[0] == "arms") {
-                    let message = format!("a `data` arm runs nothing, so it has no use for `{key}`");
-                    return Err(document.at_key(&place(key), message).help("remove one or the other"));
+                    let message =
+                        format!("a `data` arm runs nothing, so it has no use for `{key}`");
+                    return Err(document
+                        .at_key(&place(key), message)
+                        .help("remove one or the other"));
                 }
                 Source::Data(file.clone())
             }
             (None, Some(text)) => {
                 let merged = |pick: fn(&ArmKeys) -> &Option<Row>| -> Row {
                     let tables = [run, own].into_iter().flat_map(pick);
-                    tables.flat_map(Row::iter).map(|(name, value)| (name.clone(), value.clone())).collect()
+                    tables
+                        .flat_map(Row::iter)
+                        .map(|(name, value)| (name.clone(), value.clone()))
+                        .collect()
                 };
                 let timeout = own.timeout.as_ref().or(run.timeout.as_ref());
                 Source::Command(Invocation {
@@ -182,7 +210,10 @@ impl Arm {
                     batch_size: own.batch_size.or(run.batch_size),
                     output: own.output.clone().or(run.output.clone()),
                     params: merged(|keys| &keys.params),
-                    env: merged(|keys| &keys.env).iter().map(|(k, v)| (k.to_string(), v.to_string())).collect(),
+                    env: merged(|keys| &keys.env)
+                        .iter()
+                        .map(|(k, v)| (k.to_string(), v.to_string()))
+                        .collect(),
                     inputs: own.inputs.clone().or(run.inputs.clone()),
                     timeout: command::duration(document, &place("timeout"), timeout)?,
                 })
@@ -207,10 +238,13 @@ impl Arm {
         };
         match arm.on_failure {
             OnFailure::Drop(share) if !(share > 0.0 && share < 1.0) => {
-                Err(fault("on_failure", "`drop` is a share between 0 and 1").help("write 0.02 for 2%"))
+                Err(fault("on_failure", "`drop` is a share between 0 and 1")
+                    .help("write 0.02 for 2%"))
             }
             _ if arm.retries > MAX_RETRIES => Err(fault("retries", "the limit is 1000 retries")),
-            _ if arm.units_factor == 0 => Err(fault("units_factor", "`units_factor` is at least 1")),
+            _ if arm.units_factor == 0 => {
+                Err(fault("units_factor", "`units_factor` is at least 1"))
+            }
             _ => Ok(arm),
         }
     }
@@ -218,11 +252,14 @@ impl Arm {
     /// Checks the command against its mode and the units that it will be given.
     pub(super) fn check_command(&self, document: &Document, given: &Given) -> Result<(), Problem> {
         let Some(invocation) = self.invocation() else { return Ok(()) };
-        let fault = |key, message: String| document.at_value(&key_path(document, &self.name, key), message);
+        let fault =
+            |key, message: String| document.at_value(&key_path(document, &self.name, key), message);
         let mode = invocation.mode;
         for key in ["batch_size", "output"] {
             if mode != Mode::Batch && key_path(document, &self.name, key)[0] == "arms" {
-                return Err(fault(key, format!("`{key}` is for batches")).help("add mode = \"batch\""));
+                return Err(
+                    fault(key, format!("`{key}` is for batches")).help("add mode = \"batch\"")
+                );
             }
         }
         if invocation.batch_size == Some(0) {
@@ -236,8 +273,12 @@ impl Arm {
             Mode::Batch => &["arm", "out", "count", "units"],
         };
         for (param, _) in invocation.params.iter() {
-            if offered.contains(&param.as_str()) || given.conditions.contains(param) || given.attributes.contains(param) {
-                return Err(fault("params", format!("`{{{param}}}` already has a meaning")).help("rename the param"));
+            if offered.contains(&param.as_str())
+                || given.conditions.contains(param)
+                || given.attributes.contains(param)
+            {
+                return Err(fault("params", format!("`{{{param}}}` already has a meaning"))
+                    .help("rename the param"));
             }
         }
         let filled = |name: &str| {
@@ -250,8 +291,13 @@ impl Arm {
         let mut meant = reserved.into_iter().chain(given.attributes.iter().map(Name::as_str));
         if let Some(name) = meant.find(|name| invocation.uses(name) && !filled(name)) {
             let offered = crate::problem::quoted(offered.iter().map(|name| format!("{{{name}}}")));
-            return Err(fault("command", format!("nothing fills `{{{name}}}` for arm `{}`", self.name))
-                .help(format!("in this mode and with these cohorts there are {offered}, params and conditions")));
+            return Err(fault(
+                "command",
+                format!("nothing fills `{{{name}}}` for arm `{}`", self.name),
+            )
+            .help(format!(
+                "in this mode and with these cohorts there are {offered}, params and conditions"
+            )));
         }
         if mode == Mode::Batch && !(invocation.uses("units") || invocation.uses("count")) {
             return Err(fault("command", "a batch must be told its units".into())
@@ -272,5 +318,9 @@ pub(super) struct Given {
 
 /// Where an arm's key is written: in its own table, or else in `[run]`.
 pub(super) fn key_path<'a>(document: &Document, arm: &'a str, key: &'a str) -> Vec<&'a str> {
-    if document.values["arms"][arm].get(key).is_some() { vec!["arms", arm, key] } else { vec!["run", key] }
+    if document.values["arms"][arm].get(key).is_some() {
+        vec!["arms", arm, key]
+    } else {
+        vec!["run", key]
+    }
 }

@@ -33,9 +33,16 @@ pub struct Cohort {
 
 /// A cohort's units that only another file can supply.
 pub enum Request<'a> {
-    Items { file: &'a str, id: Option<&'a str> },
+    Items {
+        file: &'a str,
+        id: Option<&'a str>,
+    },
     /// The ids that these `data` arms agree on, with some of their columns as attributes.
-    DataIds { arms: Vec<&'a Arm>, attributes: Vec<Name> },
+    DataIds {
+        arms: Vec<&'a Arm>,
+        attributes: Vec<Name>,
+        conditions: &'a Row,
+    },
 }
 
 /// Answers a cohort's request, from files or from a record.
@@ -57,7 +64,9 @@ impl Cohort {
 
     /// The group of a position; also the number of whole groups that lie before it.
     pub fn group_of(&self, position: usize) -> usize {
-        self.cluster_ends.as_ref().map_or(position, |ends| ends.partition_point(|&end| end <= position))
+        self.cluster_ends
+            .as_ref()
+            .map_or(position, |ends| ends.partition_point(|&end| end <= position))
     }
 
     pub fn all_units(&self) -> UnitSet {
@@ -105,8 +114,10 @@ impl Cohort {
                 (listing.kind, listing.units().map_err(here)?, None)
             }
             _ => {
-                return Err(here(format!("cohort `{name}` needs exactly one of `seeds`, `items` and `count`"))
-                    .help("for example `seeds = { start = 1000, count = 64 }`"));
+                return Err(here(format!(
+                    "cohort `{name}` needs exactly one of `seeds`, `items` and `count`"
+                ))
+                .help("for example `seeds = { start = 1000, count = 64 }`"));
             }
         };
         let cluster_ends = match &keys.cluster {
@@ -118,12 +129,16 @@ impl Cohort {
         };
         let units = match range {
             Some((_, _, 0)) => return Err(at("seeds", "`stride` must be at least 1".into())),
-            Some((start, count, stride)) => {
-                Units::Range { kind, start, count: usize::try_from(count).unwrap_or(usize::MAX), stride }
-            }
+            Some((start, count, stride)) => Units::Range {
+                kind,
+                start,
+                count: usize::try_from(count).unwrap_or(usize::MAX),
+                stride,
+            },
             None => Units::listed(kind, listed).map_err(|id| {
-                here(format!("{id} is in cohort `{name}` twice"))
-                    .help("a repeat is not an independent unit; to repeat each one, use `conditions`")
+                here(format!("{id} is in cohort `{name}` twice")).help(
+                    "a repeat is not an independent unit; to repeat each one, use `conditions`",
+                )
             })?,
         };
         if units.count() == 0 {
@@ -140,7 +155,9 @@ impl Cohort {
             (UnitKind::Repetition, ..) => None,
             (_, Some(space), _) => Some(space.into()),
             (UnitKind::Seed, ..) => Some(DEFAULT_SPACE.into()),
-            (_, _, Some((_, file))) => Path::new(file).file_stem().map(|stem| stem.to_string_lossy().into()),
+            (_, _, Some((_, file))) => {
+                Path::new(file).file_stem().map(|stem| stem.to_string_lossy().into())
+            }
             _ => Some("items".into()),
         };
         Ok(Self {
@@ -160,12 +177,20 @@ impl Cohort {
         let here = |message: String| document.at_key(&["cohorts", &self.name], message);
         let extent = self.units.count().saturating_mul(self.factor);
         if extent.saturating_mul(conditions) > MAX_UNITS {
-            return Err(here(format!("cohort `{}` is over the limit of {MAX_UNITS} results an arm", self.name))
-                .help("units, conditions and `units_factor` multiply; to reserve more seeds, use [lease]"));
+            return Err(here(format!(
+                "cohort `{}` is over the limit of {MAX_UNITS} results an arm",
+                self.name
+            ))
+            .help(
+                "units, conditions and `units_factor` multiply; to reserve more seeds, use [lease]",
+            ));
         }
         match self.units {
-            Units::Range { start, stride, .. } if range_end(start, extent as u64, stride).is_none() => {
-                Err(here("this cohort's seeds run past 2^53-1".into()).help("use a smaller `start`"))
+            Units::Range { start, stride, .. }
+                if range_end(start, extent as u64, stride).is_none() =>
+            {
+                Err(here("this cohort's seeds run past 2^53-1".into())
+                    .help("use a smaller `start`"))
             }
             _ => Ok(()),
         }

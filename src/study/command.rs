@@ -26,7 +26,11 @@ fn shell_operator(line: &str) -> Option<&'static str> {
     None
 }
 
-pub fn words(document: &Document, path: &[&str], command: &CommandText) -> Result<Vec<String>, Problem> {
+pub fn words(
+    document: &Document,
+    path: &[&str],
+    command: &CommandText,
+) -> Result<Vec<String>, Problem> {
     let fault = |message: String| document.at_value(path, message);
     let words = match command {
         CommandText::Words(words) => words.clone(),
@@ -39,7 +43,8 @@ pub fn words(document: &Document, path: &[&str], command: &CommandText) -> Resul
                     )));
             }
             // A backslash and a line end continue a shell's line; a line end alone is a space.
-            shell_words::split(line).map_err(|_| fault("a quote in this command is never closed".into()))?
+            shell_words::split(line)
+                .map_err(|_| fault("a quote in this command is never closed".into()))?
         }
     };
     match words.first().map(|program| (program, program.split_once('='))) {
@@ -52,7 +57,11 @@ pub fn words(document: &Document, path: &[&str], command: &CommandText) -> Resul
     }
 }
 
-pub fn duration(document: &Document, path: &[&str], text: Option<&String>) -> Result<Option<Duration>, Problem> {
+pub fn duration(
+    document: &Document,
+    path: &[&str],
+    text: Option<&String>,
+) -> Result<Option<Duration>, Problem> {
     let parse = |text: &String| {
         let span: jiff::Span = text.parse().ok()?;
         let signed = span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?;
@@ -60,9 +69,9 @@ pub fn duration(document: &Document, path: &[&str], text: Option<&String>) -> Re
     };
     text.map(|text| {
         parse(text).ok_or_else(|| {
-            document
-                .at_value(path, format!("{text:?} is not a length of time"))
-                .help("write a number above 0 and a unit: \"500ms\", \"90s\", \"15m\", \"10h\" or \"2d\"")
+            document.at_value(path, format!("{text:?} is not a length of time")).help(
+                "write a number above 0 and a unit: \"500ms\", \"90s\", \"15m\", \"10h\" or \"2d\"",
+            )
         })
     })
     .transpose()

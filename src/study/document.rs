@@ -52,7 +52,9 @@ impl Document {
         let Ok(root) = DeTable::parse(&self.text) else { return found };
         let mut table = Some(root.get_ref());
         for step in path {
-            let Some((key, value)) = table.and_then(|table| table.get_key_value(*step)) else { break };
+            let Some((key, value)) = table.and_then(|table| table.get_key_value(*step)) else {
+                break;
+            };
             found = (key.span(), value.span());
             table = value.get_ref().as_table();
         }
@@ -89,7 +91,10 @@ impl Document {
             Some(whole.end - rest.len() + skipped)
         };
         let span = place(problem.span.start).zip(place(problem.span.end));
-        Problem { span: span.map_or(whole.clone(), |(start, end)| start..end.max(start)), ..problem }
+        Problem {
+            span: span.map_or(whole.clone(), |(start, end)| start..end.max(start)),
+            ..problem
+        }
     }
 }
 
@@ -127,7 +132,8 @@ fn explain(error: &toml::de::Error, text: &str) -> Problem {
     match (unknown, names.next()) {
         (Some((_, what)), Some(name)) => Problem::unknown(&span, what, name, names),
         (_, Some("format")) if message.starts_with("missing field") => {
-            Problem::new(&(0..0), "the key `format` is missing").help("start the file with `format = 1`")
+            Problem::new(&(0..0), "the key `format` is missing")
+                .help("start the file with `format = 1`")
         }
         (_, Some(name)) if message.starts_with("missing field") => {
             let first_line = text.get(span.clone()).and_then(|text| text.find('\n'));

@@ -70,7 +70,10 @@ impl Hypothesis {
     pub fn effect_to_exclude(&self, claim: &Claim, estimate: &Estimate) -> f64 {
         let Some(target) = estimate.target else { return claim.threshold };
         let own = claim.distance(target);
-        let siblings = self.pass.claims().filter(|(_, other)| other.estimate == claim.estimate && other.side != claim.side);
+        let siblings = self
+            .pass
+            .claims()
+            .filter(|(_, other)| other.estimate == claim.estimate && other.side != claim.side);
         let mirrored = siblings.map(|(_, other)| other.distance(target)).fold(0.0, f64::max);
         match claim.side {
             _ if own > 0.0 => target,
@@ -80,16 +83,24 @@ impl Hypothesis {
     }
 }
 
-pub(super) fn estimates(document: &Document, file: &StudyFile, scope: &mut Scope) -> Result<Vec<Estimate>, Problem> {
+pub(super) fn estimates(
+    document: &Document,
+    file: &StudyFile,
+    scope: &mut Scope,
+) -> Result<Vec<Estimate>, Problem> {
     let mut written = Vec::new();
     for (name, keys) in &file.estimates {
         let value = scope.estimate(&keys.value);
-        written.push(value.map_err(|problem| document.within(&["estimates", name, "value"], problem))?);
+        written.push(
+            value.map_err(|problem| document.within(&["estimates", name, "value"], problem))?,
+        );
     }
     let resolve = |(value, (name, keys)): (&Quantity, (&String, &EstimateKeys))| {
         let path = |key| ["estimates", name, key];
         let value = write_out(value, &written, &mut { MAX_TERMS }).ok_or_else(|| {
-            let message = format!("`{name}` is defined by itself, or has over {MAX_TERMS} terms when written out");
+            let message = format!(
+                "`{name}` is defined by itself, or has over {MAX_TERMS} terms when written out"
+            );
             document.at_value(&path("value"), message)
         })?;
         if keys.min_sd.is_some_and(|sd| sd <= 0.0) {
@@ -103,7 +114,11 @@ pub(super) fn estimates(document: &Document, file: &StudyFile, scope: &mut Scope
             value,
             target: keys.target_effect,
             min_sd: keys.min_sd,
-            settings: Settings { method, resamples: file.analysis.resamples, seed: file.analysis.bootstrap_seed },
+            settings: Settings {
+                method,
+                resamples: file.analysis.resamples,
+                seed: file.analysis.bootstrap_seed,
+            },
             covariate: covariate.map_err(|problem| document.within(&path("covariate"), problem))?,
         })
     };
@@ -117,7 +132,9 @@ fn write_out(quantity: &Quantity, estimates: &[Quantity], budget: &mut usize) ->
     Some(match quantity {
         Quantity::Estimate(index) => *inner(&estimates[*index])?,
         Quantity::Apply(function, operand) => Quantity::Apply(*function, inner(operand)?),
-        Quantity::Combine(operator, left, right) => Quantity::Combine(*operator, inner(left)?, inner(right)?),
+        Quantity::Combine(operator, left, right) => {
+            Quantity::Combine(*operator, inner(left)?, inner(right)?)
+        }
         leaf => leaf.clone(),
     })
 }
@@ -129,14 +146,20 @@ pub(super) fn hypotheses(
 ) -> Result<Vec<Hypothesis>, Problem> {
     let resolve = |(name, keys): (&String, &HypothesisKeys)| {
         let mut rule = |key, text: &String, purpose| {
-            scope.rule(text, purpose).map_err(|problem| document.within(&["hypotheses", name, key], problem))
+            scope
+                .rule(text, purpose)
+                .map_err(|problem| document.within(&["hypotheses", name, key], problem))
         };
         Ok(Hypothesis {
             name: name.into(),
             claim: keys.claim.clone(),
             pass: rule("pass", &keys.pass, Purpose::Pass)?,
             fail: keys.fail.as_ref().map(|text| rule("fail", text, Purpose::Fail)).transpose()?,
-            given: keys.given.as_ref().map(|text| rule("given", text, Purpose::Condition)).transpose()?,
+            given: keys
+                .given
+                .as_ref()
+                .map(|text| rule("given", text, Purpose::Condition))
+                .transpose()?,
             primary: keys.primary.unwrap_or(true),
             on_pass: keys.on_pass.clone(),
             on_fail: keys.on_fail.clone(),

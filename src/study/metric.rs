@@ -21,7 +21,13 @@ pub struct Metric {
 impl Metric {
     pub(super) fn new(name: &str, keys: Option<&MetricKeys>, numeric: bool) -> Self {
         let MetricKeys { field, values, unit } = keys.cloned().unwrap_or_default();
-        Self { name: name.into(), field: field.map_or(name.into(), Name::from), values, unit, numeric }
+        Self {
+            name: name.into(),
+            field: field.map_or(name.into(), Name::from),
+            values,
+            unit,
+            numeric,
+        }
     }
 
     /// Applies `values`. It is unknown where the map has no entry.
@@ -43,12 +49,16 @@ impl Metric {
         let shown = || crate::difference::brief(&crate::difference::json(reported));
         match (self.read(reported.into()), reported.as_number()) {
             (Scalar::Number(_), _) => None,
-            (_, Some(number)) if !number.is_finite() && !reported.to_string().contains(char::is_numeric) => {
+            (_, Some(number))
+                if !number.is_finite() && !reported.to_string().contains(char::is_numeric) =>
+            {
                 Some(format!("{name} is {}", Value::number(number)))
             }
-            (Scalar::Unknown, _) => {
-                Some(format!("{name} is {}, which `values` in [metrics.{}] lacks", shown(), self.name))
-            }
+            (Scalar::Unknown, _) => Some(format!(
+                "{name} is {}, which `values` in [metrics.{}] lacks",
+                shown(),
+                self.name
+            )),
             (text, _) if self.numeric && text.number().is_none() => Some(format!(
                 "{name} is {}, not a number; map it with `values` in [metrics.{}]",
                 shown(),

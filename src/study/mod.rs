@@ -145,7 +145,9 @@ impl Study {
     /// The arms whose metrics these columns are, in order and once each.
     pub fn arms_in(&self, columns: &[usize]) -> Vec<usize> {
         let reads = |arm: usize| {
-            columns.iter().any(|&at| matches!(self.columns[at], Column::Metric { arm: own, .. } if own == arm))
+            columns.iter().any(
+                |&at| matches!(self.columns[at], Column::Metric { arm: own, .. } if own == arm),
+            )
         };
         (0..self.arms.len()).filter(|&arm| reads(arm)).collect()
     }

@@ -3,7 +3,8 @@
 use indexmap::IndexSet;
 
 use super::{
-    Arm, Budget, Cohort, Document, HALF, Lister, Metric, OnFailure, Request, Source, Study, StudyFile, Units,
+    Arm, Budget, Cohort, Document, HALF, Lister, Metric, OnFailure, Request, Source, Study,
+    StudyFile, Units,
     arm::{Given, key_path},
     command,
     file::{CohortKeys, Items, Names},
@@ -26,24 +27,28 @@ impl Study {
         let file: StudyFile = document.keys()?;
         check_names(&document, &file)?;
         check_settings(&document, &file)?;
-        let arms = file.arms.iter().map(|(name, own)| Arm::resolve(&document, name, own, &file.run));
+        let arms =
+            file.arms.iter().map(|(name, own)| Arm::resolve(&document, name, own, &file.run));
         let mut arms = arms.collect::<Result<Vec<_>, _>>()?;
         let conditions = conditions(&document, &file)?;
-        let condition_names: Vec<Name> = conditions[0].iter().map(|(name, _)| name.clone()).collect();
+        let condition_names: Vec<Name> =
+            conditions[0].iter().map(|(name, _)| name.clone()).collect();
 
         let mut listings = Listings::new();
         let id = file.run.id.as_deref().or(file.arms.values().find_map(|arm| arm.id.as_deref()));
         for (name, keys) in &file.cohorts {
             if let Some(Items::File(items)) = &keys.items {
                 let listing = lister(name, Request::Items { file: items, id });
-                let listing = listing.map_err(|cause| document.at_value(&["cohorts", name, "items"], cause))?;
+                let listing = listing
+                    .map_err(|cause| document.at_value(&["cohorts", name, "items"], cause))?;
                 listings.insert(name.clone(), listing);
             }
         }
         let confirm = confirm_index(&document, &file)?;
         let (confirm_name, confirm_keys) = file.cohorts.get_index(confirm).expect("found above");
         let stated_kind = stated_kind(confirm_keys);
-        let item_columns = listings.get(confirm_name).map_or_else(Vec::new, |listing| listing.columns());
+        let item_columns =
+            listings.get(confirm_name).map_or_else(Vec::new, |listing| listing.columns());
 
         let mut attributes: IndexSet<Name> = [HALF.into()].into();
         attributes.extend(stated_kind.map(|kind| Name::from(kind.key())));
@@ -66,7 +71,8 @@ impl Study {
         }
         let validity = hypothesis::validity(&document, &file.validity, &mut scope)?;
         let gating = hypotheses.iter().filter(|h| h.primary).flat_map(|h| h.pass.claims());
-        let gated: Vec<usize> = gating.flat_map(|(_, claim)| estimates[claim.estimate].columns()).collect();
+        let gated: Vec<usize> =
+            gating.flat_map(|(_, claim)| estimates[claim.estimate].columns()).collect();
         assign_metrics(&mut arms, &file, &scope, &claimed, &gated);
 
         if stated_kind.is_none() {
@@ -74,13 +80,20 @@ impl Study {
                 Column::Attribute(name) if !attributes.contains(name) => Some(name.clone()),
                 _ => None,
             });
-            let mut wanted: IndexSet<Name> = read.chain(confirm_keys.cluster.as_ref().map(Name::from)).collect();
+            let mut wanted: IndexSet<Name> =
+                read.chain(confirm_keys.cluster.as_ref().map(Name::from)).collect();
             wanted.retain(|name| !["seed", "item", "repetition"].contains(&name.as_str()));
-            let sources: Vec<&Arm> = arms.iter().filter(|arm| !arm.metrics.is_empty() && !arm.reference).collect();
+            let sources: Vec<&Arm> =
+                arms.iter().filter(|arm| !arm.metrics.is_empty() && !arm.reference).collect();
             if !sources.is_empty() && sources.iter().all(|arm| arm.invocation().is_none()) {
-                let request = Request::DataIds { arms: sources, attributes: wanted.into_iter().collect() };
+                let request = Request::DataIds {
+                    arms: sources,
+                    attributes: wanted.into_iter().collect(),
+                    conditions: &conditions[0],
+                };
                 let listing = lister(confirm_name, request);
-                let listing = listing.map_err(|cause| document.at_key(&["cohorts", confirm_name], cause))?;
+                let listing =
+                    listing.map_err(|cause| document.at_key(&["cohorts", confirm_name], cause))?;
                 listings.insert(confirm_name.clone(), listing);
             }
         }
@@ -88,7 +101,9 @@ impl Study {
 
         let commands = file.run.preflight.iter().flatten();
         let lease = file.lease.as_ref().map(|lease| {
-            lease.seeds.set().ok_or_else(|| document.at_value(&["lease", "seeds"], "these seeds run past 2^53-1"))
+            lease.seeds.set().ok_or_else(|| {
+                document.at_value(&["lease", "seeds"], "these seeds run past 2^53-1")
+            })
         });
         let mut study = Self {
             title: file.title.clone(),
@@ -96,8 +111,12 @@ impl Study {
             limitations: file.limitations.clone(),
             requires: Names::list(file.requires.as_ref()).to_vec(),
             supersedes: Names::list(file.supersedes.as_ref()).to_vec(),
-            build: (file.run.build.as_ref()).map(|text| command::words(&document, &["run", "build"], text)).transpose()?,
-            preflight: commands.map(|text| command::words(&document, &["run", "preflight"], text)).collect::<Result<_, _>>()?,
+            build: (file.run.build.as_ref())
+                .map(|text| command::words(&document, &["run", "build"], text))
+                .transpose()?,
+            preflight: commands
+                .map(|text| command::words(&document, &["run", "preflight"], text))
+                .collect::<Result<_, _>>()?,
             conditions,
             arms,
             cohorts,
@@ -118,61 +137,92 @@ impl Study {
             document,
         };
         study.size_cohorts()?;
-        study.check_arms(&file, Given {
-            kind: study.unit_kind(),
-            ranges: study.cohorts.iter().all(|cohort| matches!(cohort.units, Units::Range { .. })),
-            conditions: condition_names,
-            attributes: item_columns,
-        })?;
+        study.check_arms(
+            &file,
+            Given {
+                kind: study.unit_kind(),
+                ranges: study
+                    .cohorts
+                    .iter()
+                    .all(|cohort| matches!(cohort.units, Units::Range { .. })),
+                conditions: condition_names,
+                attributes: item_columns,
+            },
+        )?;
         Ok(study)
     }
 
     fn size_cohorts(&mut self) -> Result<(), Problem> {
-        let widest = self.arms.iter().max_by_key(|arm| arm.units_factor).expect("a study has an arm");
+        let widest =
+            self.arms.iter().max_by_key(|arm| arm.units_factor).expect("a study has an arm");
         let confirm = &mut self.cohorts[self.confirm];
         confirm.factor = widest.units_factor;
         if confirm.factor > 1 && !matches!(confirm.units, Units::Range { .. }) {
-            let message = "`units_factor` continues the confirm cohort's range, and this cohort is a list";
+            let message =
+                "`units_factor` continues the confirm cohort's range, and this cohort is a list";
             return Err((self.document.at_value(&["arms", &widest.name, "units_factor"], message))
                 .help("use `seeds = { start = ..., count = ... }`"));
         }
-        self.cohorts.iter().try_for_each(|cohort| cohort.check_size(&self.document, self.conditions.len()))
+        self.cohorts
+            .iter()
+            .try_for_each(|cohort| cohort.check_size(&self.document, self.conditions.len()))
     }
 
     fn check_arms(&self, file: &StudyFile, given: Given) -> Result<(), Problem> {
         let document = &self.document;
         let unused = |params: &Option<Row>, arms: &[Arm], table: &[&str]| {
-            let used = |name: &str| arms.iter().filter_map(Arm::invocation).any(|arm| arm.uses(name));
-            params.iter().flat_map(Row::iter).find(|(name, _)| !used(name)).map_or(Ok(()), |(name, _)| {
-                let path = [table, &["params", name]].concat();
-                Err(document
-                    .at_key(&path, format!("nothing uses the param `{name}`"))
-                    .help(format!("put `{{{name}}}` in the command or in `env`, or remove the param")))
-            })
+            let used =
+                |name: &str| arms.iter().filter_map(Arm::invocation).any(|arm| arm.uses(name));
+            params.iter().flat_map(Row::iter).find(|(name, _)| !used(name)).map_or(
+                Ok(()),
+                |(name, _)| {
+                    let path = [table, &["params", name]].concat();
+                    Err(document.at_key(&path, format!("nothing uses the param `{name}`")).help(
+                        format!("put `{{{name}}}` in the command or in `env`, or remove the param"),
+                    ))
+                },
+            )
         };
         unused(&file.run.params, &self.arms, &["run"])?;
         let taken = |name: &Name| name == HALF || name == given.kind.key();
-        if let Some(name) = given.conditions.iter().find(|name| taken(name) || given.attributes.contains(name)) {
+        if let Some(name) =
+            given.conditions.iter().find(|name| taken(name) || given.attributes.contains(name))
+        {
             let message = format!("`{name}` is already an attribute of the units");
-            return Err(document.at_key(&["run", "conditions", name], message).help("rename the condition"));
+            return Err(document
+                .at_key(&["run", "conditions", name], message)
+                .help("rename the condition"));
         }
         for (arm, keys) in self.arms.iter().zip(file.arms.values()) {
             unused(&keys.params, std::slice::from_ref(arm), &["arms", &arm.name])?;
             arm.check_command(document, &given)?;
-            let fault = |key, message: String| document.at_value(&key_path(document, &arm.name, key), message);
-            if let Some(name) = arm.reading.row_id.iter().find(|id| taken(id) || given.conditions.contains(id)) {
-                return Err(fault("row_id", format!("`{name}` is the same in all the rows of one result"))
-                    .help("`row_id` names the columns that tell one unit's rows apart"));
+            let fault = |key, message: String| {
+                document.at_value(&key_path(document, &arm.name, key), message)
+            };
+            if let Some(name) =
+                arm.reading.row_id.iter().find(|id| taken(id) || given.conditions.contains(id))
+            {
+                return Err(fault(
+                    "row_id",
+                    format!("`{name}` is the same in all the rows of one result"),
+                )
+                .help("`row_id` names the columns that tell one unit's rows apart"));
             }
             let OnFailure::Score(scores) = &arm.on_failure else { continue };
             let unscored = |metric: &&Metric| match scores.get(&metric.name) {
                 Some(score) => metric.numeric && !score.as_number().is_some_and(f64::is_finite),
                 None => true,
             };
-            let unscored: Vec<_> = arm.metrics.iter().filter(unscored).map(|metric| &metric.name).collect();
+            let unscored: Vec<_> =
+                arm.metrics.iter().filter(unscored).map(|metric| &metric.name).collect();
             if !unscored.is_empty() && !arm.reference {
-                let message = format!("a failed unit of arm `{}` would have no {}", arm.name, quoted(unscored));
-                return Err(fault("on_failure", message).help("`score` needs a value for every metric that the rules read"));
+                let message = format!(
+                    "a failed unit of arm `{}` would have no {}",
+                    arm.name,
+                    quoted(unscored)
+                );
+                return Err(fault("on_failure", message)
+                    .help("`score` needs a value for every metric that the rules read"));
             }
         }
         Ok(())
@@ -181,7 +231,9 @@ impl Study {
 
 fn stated_kind(keys: &CohortKeys) -> Option<UnitKind> {
     let seeds = keys.seeds.as_ref().map(|_| UnitKind::Seed);
-    seeds.or(keys.items.as_ref().map(|_| UnitKind::Item)).or(keys.count.map(|_| UnitKind::Repetition))
+    seeds
+        .or(keys.items.as_ref().map(|_| UnitKind::Item))
+        .or(keys.count.map(|_| UnitKind::Repetition))
 }
 
 fn check_names(document: &Document, file: &StudyFile) -> Result<(), Problem> {
@@ -204,15 +256,23 @@ fn check_names(document: &Document, file: &StudyFile) -> Result<(), Problem> {
             }
             // Arms and cohorts name files, and some file systems fold case.
             if !folded.insert(name.to_lowercase()) && ["arms", "cohorts"].contains(&table) {
-                return Err(fault(format!("`{name}` differs from another name only in letter case")));
+                return Err(fault(format!(
+                    "`{name}` differs from another name only in letter case"
+                )));
             }
         }
     }
     if file.arms.is_empty() {
-        return Err(document.at_key(&["arms"], "the study has no arm").help("add one, such as [arms.base]"));
+        return Err(document
+            .at_key(&["arms"], "the study has no arm")
+            .help("add one, such as [arms.base]"));
     }
-    for key in ["data", "units_factor"].into_iter().filter(|key| document.values["run"].get(key).is_some()) {
-        Err(document.at_key(&["run", key], format!("`{key}` belongs to one arm")).help("move it to [arms.X]"))?;
+    if let Some(key) =
+        ["data", "units_factor"].into_iter().find(|key| document.values["run"].get(key).is_some())
+    {
+        return Err(document
+            .at_key(&["run", key], format!("`{key}` belongs to one arm"))
+            .help("move it to [arms.X]"));
     }
     for arm in file.arms.keys() {
         let mut shared = ["build", "preflight", "conditions"].into_iter();
@@ -228,15 +288,33 @@ fn check_settings(document: &Document, file: &StudyFile) -> Result<(), Problem> 
     let (analysis, budget) = (&file.analysis, &file.budget);
     let limits: [(&[&str], bool, &str); 7] = [
         (&["format"], file.format == 1, "1 for this version of foreword"),
-        (&["analysis", "alpha"], (1e-9..0.5).contains(&analysis.alpha), "above 0 and below 0.5, such as 0.05"),
-        (&["analysis", "resamples"], (100..=10_000_000).contains(&analysis.resamples), "from 100 to 10,000,000"),
+        (
+            &["analysis", "alpha"],
+            (1e-9..0.5).contains(&analysis.alpha),
+            "above 0 and below 0.5, such as 0.05",
+        ),
+        (
+            &["analysis", "resamples"],
+            (100..=10_000_000).contains(&analysis.resamples),
+            "from 100 to 10,000,000",
+        ),
         (&["analysis", "looks"], (1..=100).contains(&analysis.looks), "from 1 to 100"),
-        (&["floor", "power"], (0.5..=0.9999).contains(&file.floor.power), "from 0.5 to 0.9999, such as 0.8"),
-        (&["budget", "jobs"], budget.jobs.is_none_or(|jobs| (1..=super::MAX_JOBS).contains(&jobs)), "from 1 to 10,000"),
+        (
+            &["floor", "power"],
+            (0.5..=0.9999).contains(&file.floor.power),
+            "from 0.5 to 0.9999, such as 0.8",
+        ),
+        (
+            &["budget", "jobs"],
+            budget.jobs.is_none_or(|jobs| (1..=super::MAX_JOBS).contains(&jobs)),
+            "from 1 to 10,000",
+        ),
         (&["budget", "max_load"], budget.max_load.is_none_or(|load| load > 0.0), "above 0"),
     ];
     match limits.into_iter().find(|(_, met, _)| !met) {
-        Some((path, _, range)) => Err(document.at_value(path, format!("`{}` must be {range}", path[path.len() - 1]))),
+        Some((path, _, range)) => {
+            Err(document.at_value(path, format!("`{}` must be {range}", path[path.len() - 1])))
+        }
         None => Ok(()),
     }
 }
@@ -245,7 +323,10 @@ fn conditions(document: &Document, file: &StudyFile) -> Result<Vec<Row>, Problem
     let mut combinations = vec![Row::default()];
     for (name, values) in file.run.conditions.iter().flatten() {
         let fault = |message: &str| Err(document.at_key(&["run", "conditions", name], message));
-        let spelt: IndexSet<String> = values.iter().map(|value| value.as_number().map_or(value.to_string(), |n| n.to_string())).collect();
+        let spelt: IndexSet<String> = values
+            .iter()
+            .map(|value| value.as_number().map_or(value.to_string(), |n| n.to_string()))
+            .collect();
         if !is_identifier(name) {
             return fault("a condition's name is made of letters, digits and `_`");
         } else if values.is_empty() || spelt.len() < values.len() {
@@ -258,13 +339,17 @@ fn conditions(document: &Document, file: &StudyFile) -> Result<Vec<Row>, Problem
             row.set(name, value.clone());
             row
         };
-        combinations = combinations.iter().flat_map(|row| values.iter().map(|value| with(row, value))).collect();
+        combinations = combinations
+            .iter()
+            .flat_map(|row| values.iter().map(|value| with(row, value)))
+            .collect();
     }
     Ok(combinations)
 }
 
 fn confirm_index(document: &Document, file: &StudyFile) -> Result<usize, Problem> {
-    let mut confirms = file.cohorts.iter().enumerate().filter(|(_, (_, keys))| keys.role == Role::Confirm);
+    let mut confirms =
+        file.cohorts.iter().enumerate().filter(|(_, (_, keys))| keys.role == Role::Confirm);
     match (confirms.next(), confirms.next()) {
         (Some((index, _)), None) => Ok(index),
         (None, _) => Err(document
@@ -276,7 +361,13 @@ fn confirm_index(document: &Document, file: &StudyFile) -> Result<usize, Problem
     }
 }
 
-fn assign_metrics(arms: &mut [Arm], file: &StudyFile, scope: &Scope, claimed: &[usize], gated: &[usize]) {
+fn assign_metrics(
+    arms: &mut [Arm],
+    file: &StudyFile,
+    scope: &Scope,
+    claimed: &[usize],
+    gated: &[usize],
+) {
     let wall = Metric::new(WALL_SECONDS, file.metrics.get(WALL_SECONDS), true);
     for arm in arms.iter_mut() {
         arm.reference = arm.invocation().is_none();
@@ -296,7 +387,12 @@ fn assign_metrics(arms: &mut [Arm], file: &StudyFile, scope: &Scope, claimed: &[
     }
 }
 
-fn cohorts(document: &Document, file: &StudyFile, arms: &[Arm], listings: &Listings) -> Result<Vec<Cohort>, Problem> {
+fn cohorts(
+    document: &Document,
+    file: &StudyFile,
+    arms: &[Arm],
+    listings: &Listings,
+) -> Result<Vec<Cohort>, Problem> {
     let data_file = arms.iter().find_map(|arm| match &arm.source {
         Source::Data(file) if !arm.reference => Some(file.as_str()),
         _ => None,
@@ -310,21 +406,38 @@ fn cohorts(document: &Document, file: &StudyFile, arms: &[Arm], listings: &Listi
             (Some(Items::File(items)), listing) => (items.as_str(), listing.cloned()),
             // A cohort that takes the data's ids leaves out those that other cohorts name.
             (_, listing) => {
-                let free = |id: &_| cohorts.iter().all(|c| c.units.position(id).is_none_or(|at| at >= c.units.count()));
+                let free = |id: &_| {
+                    cohorts
+                        .iter()
+                        .all(|c| c.units.position(id).is_none_or(|at| at >= c.units.count()))
+                };
                 (data_file.unwrap_or_default(), listing.map(|listing| listing.retaining(free)))
             }
         };
         let listing = listing.as_ref().map(|listing| (listing, origin));
         let cohort = Cohort::resolve(document, name, keys, listing, repetitions)?;
         repetitions = repetitions.saturating_add(keys.count.unwrap_or(0));
-        if let Some(other) = cohorts.first().filter(|other| other.units.kind() != cohort.units.kind()) {
+        if let Some(other) =
+            cohorts.first().filter(|other| other.units.kind() != cohort.units.kind())
+        {
             let kinds = (cohort.units.kind().key(), other.units.kind().key());
-            let message = format!("cohort `{name}` is made of {}s, but `{}` of {}s", kinds.0, other.name, kinds.1);
-            return Err(document.at_key(&["cohorts", name], message).help("a study has one kind of unit"));
+            let message = format!(
+                "cohort `{name}` is made of {}s, but `{}` of {}s",
+                kinds.0, other.name, kinds.1
+            );
+            return Err(document
+                .at_key(&["cohorts", name], message)
+                .help("a study has one kind of unit"));
         }
-        if let Some(unknown) = keys.arms.iter().flatten().find(|arm| !file.arms.contains_key(*arm)) {
+        if let Some(unknown) = keys.arms.iter().flatten().find(|arm| !file.arms.contains_key(*arm))
+        {
             let span = document.key_span(&["cohorts", name, "arms"]);
-            return Err(Problem::unknown(&span, "arm", unknown, file.arms.keys().map(String::as_str)));
+            return Err(Problem::unknown(
+                &span,
+                "arm",
+                unknown,
+                file.arms.keys().map(String::as_str),
+            ));
         }
         cohorts.push(cohort);
     }

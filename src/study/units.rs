@@ -14,7 +14,12 @@ pub const MAX_UNITS: usize = 20_000_000;
 #[derive(Clone, Debug)]
 pub enum Units {
     /// Seeds or repetitions. Positions past `count` continue the range.
-    Range { kind: UnitKind, start: u64, count: usize, stride: u64 },
+    Range {
+        kind: UnitKind,
+        start: u64,
+        count: usize,
+        stride: u64,
+    },
     Listed(Arc<Listed>),
 }
 
@@ -75,7 +80,10 @@ impl Units {
     pub fn position(&self, id: &UnitId) -> Option<usize> {
         match (self, id) {
             (Self::Listed(listed), _) => listed.positions.get(id).copied(),
-            (Self::Range { start, stride, .. }, UnitId::Seed(number) | UnitId::Repetition(number)) => {
+            (
+                Self::Range { start, stride, .. },
+                UnitId::Seed(number) | UnitId::Repetition(number),
+            ) => {
                 let offset = number.checked_sub(*start)?;
                 (offset % stride == 0).then(|| usize::try_from(offset / stride).ok())?
             }
@@ -97,7 +105,9 @@ impl Units {
             Self::Range { start, stride, .. } => UnitSet::range(
                 start + positions.start as u64 * stride..start + positions.end as u64 * stride,
             ),
-            Self::Listed(listed) => listed.units[positions].iter().map(|(id, _)| id.clone()).collect(),
+            Self::Listed(listed) => {
+                listed.units[positions].iter().map(|(id, _)| id.clone()).collect()
+            }
         }
     }
 }

@@ -1,0 +1,122 @@
+//! Copying a `data` arm's rows into the record.
+
+use std::collections::HashMap;
+
+use super::{Runner, outcomes::Outcomes};
+use crate::{
+    error::{Error, Result, typed},
+    exec::Failure,
+    judge::{Place, Results, Slot},
+    lease::UnitSet,
+    pins::hash_file,
+    record::{Event, Role},
+    rows::read_units,
+    rules::{Comparison, Scalar},
+    store::reading,
+    study::{Source, Study},
+    value::{Row, UnitId},
+};
+
+/// What a file holds for the slots that are still pending.
+pub(super) struct Copy {
+    arm: usize,
+    file: crate::digest::Digest,
+    results: Vec<(Place, Vec<Row>)>,
+}
+
+impl Runner {
+    /// Reads and checks a file, and opens nothing. `None` if the record needs nothing from it.
+    pub(super) fn read_data(
+        &self,
+        study: &Study,
+        results: &Results,
+        index: usize,
+    ) -> Result<Option<Copy>> {
+        let (arm, cohort) = (&study.arms[index], &results.cohort);
+        let Source::Data(pattern) = &arm.source else { return Ok(None) };
+        let places = (0..cohort.units.count()).flat_map(|unit| results.places(study, index, unit));
+        let pending: Vec<Place> =
+            places.filter(|&place| results.slot(place) == Slot::Pending).collect();
+        let copied = cohort.role == Role::Confirm
+            && self.history().data_files.contains_key(arm.name.as_str());
+        if pending.is_empty() || (arm.reference && copied && self.source.locate(pattern).is_err()) {
+            return Ok(None);
+        }
+        let again = format!("then run `foreword run {}` again", typed(&self.source.path));
+        let path = self.source.locate(pattern).map_err(|error| {
+            error.help(format!("put the file of arm `{}` there, {again}", arm.name))
+        })?;
+        let file = hash_file(&path).map_err(Error::io("read", &path))?;
+        let wanted = |id: &UnitId| results.place(study, index, id, 0).is_some();
+        let units =
+            read_units(&path, &reading(arm, &study.conditions[0]), study.unit_kind(), &wanted);
+        let mut units: HashMap<UnitId, Vec<Row>> =
+            units.map_err(|error| self.source.unreadable(error))?.into_iter().collect();
+        let (mut found, mut missing) = (Vec::new(), Vec::new());
+        for place in pending {
+            let id = cohort.units.id(place.position);
+            let under = |row: &mut Row| {
+                let equal = |(name, value)| {
+                    row.get(name).map(Scalar::from)?.compare(Comparison::Equal, Scalar::from(value))
+                };
+                study.conditions[place.condition]
+                    .iter()
+                    .all(|(name, value)| equal((name.as_str(), value)) == Some(true))
+            };
+            let rows: Vec<Row> = units
+                .get_mut(&id)
+                .map_or_else(Vec::new, |rows| rows.extract_if(.., under).collect());
+            if rows.is_empty() { missing.push(id) } else { found.push((place, rows)) }
+        }
+        if !missing.is_empty() && (!arm.reference || (found.is_empty() && !copied)) {
+            let what = match &missing[0] {
+                UnitId::Repetition(first) => {
+                    format!("has only {first} rows, and the cohorts take them in order")
+                }
+                _ => format!("has no row for {}", missing.into_iter().collect::<UnitSet>()),
+            };
+            let under =
+                if study.conditions.len() > 1 { ", under at least one condition" } else { "" };
+            let filter = if arm.reading.filter.is_some() { " or check `where`" } else { "" };
+            return Err(Error::incomplete(format!("{pattern} {what}{under}"))
+                .help(format!("complete the file{filter}, {again}")));
+        }
+        Ok((!found.is_empty()).then_some(Copy { arm: index, file, results: found }))
+    }
+
+    /// Under `on_failure = "stop"` one bad unit keeps the whole file out, so that the mended file
+    /// is the only one that the record ever rests on.
+    pub(super) fn copy_data(&mut self, study: &Study, results: &Results, copy: Copy) -> Result<()> {
+        let (cohort, name) = (&results.cohort, study.arms[copy.arm].name.to_string());
+        let mut opened = UnitSet::default();
+        let positions =
+            super::queue::stretches(copy.results.iter().map(|(place, _)| place.position));
+        positions.into_iter().for_each(|positions| opened.add(&cohort.units.set(positions)));
+        self.record.record(Event::Attempts {
+            arms: [(name.clone(), opened)].into(),
+            count: copy.results.len(),
+        })?;
+        let mut outcomes = Outcomes::new(study, cohort);
+        for (place, rows) in copy.results {
+            if let Err(cause) = outcomes.keep(place, rows) {
+                let failure = Failure { cause, tail: String::new() };
+                outcomes.fail(
+                    place.arm,
+                    place.condition,
+                    results.owner(study, place),
+                    place.position..place.position + 1,
+                    &failure,
+                );
+            }
+        }
+        let stopper = outcomes.stopper.take();
+        match stopper {
+            Some(_) => outcomes.forget_rows(),
+            None => self.record.record(Event::Data { arm: name, file: copy.file })?,
+        }
+        self.record.sync()?;
+        outcomes.write(&mut self.record)?;
+        self.record.sync()?;
+        stopper.map_or(Ok(()), |(_, error)| Err(error.help("mend the file and run again; only a study that has not opened its units may add `on_failure`")))
+    }
+}

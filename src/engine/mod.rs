@@ -1,0 +1,302 @@
+//! A study's life: replay the log, take the next step, append, repeat.
+
+mod amend;
+mod collect;
+mod data;
+mod dispatch;
+mod outcomes;
+mod pinning;
+mod prepare;
+mod queue;
+
+use std::{path::PathBuf, sync::Arc, time::Instant};
+
+pub use collect::setup;
+pub use dispatch::{program, unit};
+pub use pinning::{pin_arms, stale_pins};
+pub use prepare::{edit_refusal, lease_refusal};
+
+use crate::{
+    VERSION,
+    error::{Error, Result, shown, typed},
+    exec::{Interrupt, Launcher, Pool},
+    gate,
+    history::{Current, History},
+    judge::Step,
+    lease::Standing,
+    pins::Watch,
+    record::{Closing, EarlierStudy, Event, Gate, Role, Verdict},
+    store::{StudyLock, StudySource, Writer, git},
+    study::Study,
+};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub jobs: Option<usize>,
+    pub on: Vec<Launcher>,
+    /// A folder for the record, in place of the project's `results/`.
+    pub results: Option<PathBuf>,
+}
+
+/// How far a study got.
+pub enum Reached {
+    /// The gate refused it.
+    Refusal(Box<Gate>),
+    /// It could be frozen, or has been. There is no gate yet if it has no floor or no pilot cohort.
+    Admission(Option<Box<Gate>>),
+    Verdict(Box<Verdict>),
+}
+
+pub struct Runner {
+    pub source: StudySource,
+    /// Declared before the record, so that the arms are stopped before its lock is freed.
+    pool: Option<Pool>,
+    record: Writer,
+    options: Options,
+    lock: StudyLock,
+    interrupt: Interrupt,
+    watch: Option<Watch>,
+    /// The project's other records.
+    others: Vec<Standing>,
+    preflown: bool,
+    began: Instant,
+}
+
+impl Runner {
+    pub fn open(source: StudySource, options: Options) -> Result<Self> {
+        Self::try_open(source.clone(), options)?.ok_or_else(|| {
+            Error::refused(format!("study `{}` is running elsewhere", source.name))
+                .help(format!("`foreword status {}` shows how far it is", typed(&source.path)))
+        })
+    }
+
+    /// `None` if another process holds the record.
+    pub fn try_open(source: StudySource, options: Options) -> Result<Option<Self>> {
+        let outside = options
+            .results
+            .as_ref()
+            .map(|results| std::path::absolute(results).map_err(Error::io("find", results)));
+        let folder = outside
+            .transpose()?
+            .map_or_else(|| source.record(), |results| results.join(&source.name));
+        let inside = folder == source.record();
+        let journal = source.project.journal();
+        let lock = StudyLock::new(
+            journal.clone(),
+            &if inside { source.name.clone() } else { folder.display().to_string() },
+        );
+        let Some(held) = lock.take()? else { return Ok(None) };
+        Ok(Some(Self {
+            record: Writer::open(folder, &source.name, journal, inside, held)?,
+            interrupt: Interrupt::install()
+                .map_err(|cause| Error::usage(format!("cannot catch signals: {cause}")))?,
+            options: Options { results: options.results.filter(|_| !inside), ..options },
+            source,
+            lock,
+            pool: None,
+            watch: None,
+            others: Vec::new(),
+            preflown: false,
+            began: Instant::now(),
+        }))
+    }
+
+    pub fn history(&self) -> &History {
+        &self.record.history
+    }
+
+    pub fn folder(&self) -> &std::path::Path {
+        &self.record.folder
+    }
+
+    fn current(&self) -> Arc<Current> {
+        self.history().current.clone().expect("the study is recorded before anything runs")
+    }
+
+    /// The units in flight at once.
+    pub fn jobs(&self, study: &Study) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        self.options
+            .jobs
+            .or(study.budget.jobs)
+            .unwrap_or_else(|| if study.is_timed() { 1 } else { cores() })
+    }
+
+    /// The study as the file has it, which must be the frozen one if there is one.
+    pub fn load(&self) -> Result<Study> {
+        let frozen = self.history().current.as_deref().filter(|_| self.history().was_frozen());
+        if let Some(frozen) = frozen {
+            // An edit is named as such even if it also breaks the study.
+            edit_refusal(&self.source, self.history(), frozen, &self.source.document()?, None)
+                .map_or(Ok(()), Err)?;
+        }
+        let (study, notes) = self.source.load(frozen)?;
+        match frozen {
+            Some(frozen) => edit_refusal(
+                &self.source,
+                self.history(),
+                frozen,
+                &study.document,
+                Some(&study.listings),
+            )
+            .map_or(Ok(()), Err)?,
+            None => crate::terminal::print_notes(&self.source.path, &study.document.text, &notes),
+        }
+        Ok(study)
+    }
+
+    /// Runs the pilot and the gate, and freezes an admitted study if `freeze` says to.
+    pub fn plan(&mut self, study: Study, freeze: bool) -> Result<Reached> {
+        if let Some(frozen) = &self.history().frozen {
+            let reached = match &self.history().refused {
+                Some(gate) => Reached::Refusal(gate.clone().into()),
+                None => Reached::Admission(frozen.gate.clone().map(Box::new)),
+            };
+            return self.resume().map(|()| reached);
+        }
+        if let Some(gate) = gate::refusal_by_min_sd(&study) {
+            return Ok(Reached::Refusal(gate.into()));
+        }
+        let piloted = study.is_gated() && study.pilots().next().is_some();
+        if !piloted && !freeze {
+            return self.check_project(&study, None).map(|()| Reached::Admission(None));
+        }
+        let arms = study.arms_of(study.confirm());
+        if self.history().was_frozen() {
+            self.resume()?
+        } else {
+            self.draft(&study, &arms)?
+        }
+        let current = self.current();
+        for pilot in current.study.pilots().filter(|_| piloted) {
+            self.collect(pilot)?;
+        }
+        let event = self
+            .history()
+            .freeze_event()
+            .ok_or_else(|| Error::incomplete("the pilot is not complete"))?;
+        let reached = match &event {
+            Event::Refusal { gate } => Reached::Refusal(gate.clone()),
+            Event::Freeze { plan, .. } => Reached::Admission(plan.gate.clone().map(Box::new)),
+            _ => unreachable!("a draft is refused or frozen"),
+        };
+        match reached {
+            Reached::Refusal(_) if self.history().refused.is_none() => self.record.record(event)?,
+            Reached::Admission(_) if freeze => {
+                // The pilot may have taken days, in which another study may have reused these units.
+                let _leases = self.claim(&current.study, &current.version.pins)?;
+                self.record.record(event)?;
+            }
+            _ => {}
+        }
+        self.record.sync()?;
+        Ok(reached)
+    }
+
+    /// Runs a study to its verdict, or repeats the verdict that stands.
+    pub fn run(&mut self, study: Study) -> Result<Reached> {
+        if let Some(withdrawal) = &self.history().withdrawal {
+            return Err(Error::refused(format!(
+                "the verdict of `{}` was withdrawn: {}",
+                self.source.name, withdrawal.reason
+            ))
+            .help(format!(
+                "it can still be read in {}; a new study may supersede it",
+                shown(self.folder())
+            )));
+        }
+        if let refusal @ Reached::Refusal(_) = self.plan(study, true)? {
+            return Ok(refusal);
+        }
+        if let Some(verdict) = &self.record.verdict {
+            return Ok(Reached::Verdict(verdict.clone().into()));
+        }
+        let current = self.current();
+        self.collect(current.study.confirm())?;
+        self.conclude()
+    }
+
+    /// Runs one pilot or tune cohort of a draft.
+    pub fn run_cohort(&mut self, study: &Study, name: &str) -> Result<()> {
+        let cohort = study.cohort(name).expect("the caller has looked it up");
+        match (&self.history().frozen, self.history().was_frozen()) {
+            (Some(_), _) => {
+                let results = self.history().gather(&self.current(), cohort.clone());
+                let complete =
+                    (0..cohort.units.count()).all(|unit| results.is_complete(study, unit));
+                let message = format!(
+                    "the study is frozen, and {} cohorts run only before that",
+                    cohort.role
+                );
+                return if complete { Ok(()) } else { Err(Error::refused(message)) };
+            }
+            (None, true) => self.resume()?,
+            (None, false) => self.draft(
+                study,
+                &study.arms_of(if cohort.role == Role::Tune { cohort } else { study.confirm() }),
+            )?,
+        }
+        let current = self.current();
+        self.collect(current.study.cohort(name).expect("the recorded study is this one"))
+    }
+
+    /// Records each gate and look that is due, and returns the step after them.
+    fn advance(&mut self) -> Result<Option<Step>> {
+        while self.history().refused.is_none() {
+            match self.record.history.step_event() {
+                Some(event) => self.record.record(event)?,
+                None => return Ok(self.record.history.next_step()),
+            }
+        }
+        Ok(self.record.history.next_step().filter(|step| matches!(step, Step::End(_))))
+    }
+
+    /// The verdict or refusal of a confirm cohort that needs no more units.
+    fn conclude(&mut self) -> Result<Reached> {
+        self.pool = None;
+        let step = self.advance()?;
+        self.record.sync()?;
+        if let (None, Some(gate)) = (step, &self.history().refused) {
+            return Ok(Reached::Refusal(gate.clone().into()));
+        }
+        let project = &self.source.project;
+        let git_commit = project
+            .repository
+            .as_ref()
+            .and_then(|_| git::ask(&project.root, &["rev-parse", "--verify", "--quiet", "HEAD"]));
+        let closing = Closing {
+            foreword: VERSION.into(),
+            git_commit,
+            earlier_studies: self.earlier_studies(),
+        };
+        self.record.close(closing).map(|verdict| Reached::Verdict(verdict.into()))
+    }
+
+    /// The studies that this one supersedes, however indirectly, and those that tried the same arms.
+    fn earlier_studies(&self) -> Vec<EarlierStudy> {
+        let Some(own) = &self.history().standing else { return Vec::new() };
+        let mut superseded: indexmap::IndexSet<&String> = own.supersedes.iter().collect();
+        let mut next = 0;
+        while let Some(&name) = superseded.get_index(next) {
+            superseded.extend(
+                self.others
+                    .iter()
+                    .filter(|other| other.study == *name)
+                    .flat_map(|other| &other.supersedes),
+            );
+            next += 1;
+        }
+        let earlier = self.others.iter().map(|other| {
+            let shared = own.arms.intersection(&other.arms).count();
+            let same_arms = shared >= own.arms.len().min(other.arms.len()).clamp(1, 2);
+            EarlierStudy {
+                study: other.study.clone(),
+                superseded: superseded.contains(&other.study),
+                same_arms: same_arms && !other.opened.is_empty(),
+                outcome: other.verdict.map(|(_, outcome)| outcome),
+                withdrawn: other.withdrawn,
+            }
+        });
+        earlier.filter(|study| study.superseded || study.same_arms).collect()
+    }
+}

@@ -1,0 +1,178 @@
+//! Floors against targets, what the cohort will cost, and which design would cost less.
+
+use std::time::Duration;
+
+use super::{Page, Tone};
+use crate::{
+    gate::Advice,
+    number::{count, counted, duration, readable, significant},
+    record::{Cost, Gate, GatedBound, Projection},
+};
+
+pub struct GateView<'a> {
+    pub study: &'a str,
+    pub gate: &'a Gate,
+    pub advice: &'a Advice,
+    /// What the pilot showed of arms that ignore their units, or are one.
+    pub oddities: &'a [String],
+    pub jobs: usize,
+    pub budget: Option<Duration>,
+    /// What to do next, and the command for it.
+    pub next: (&'a str, &'a str),
+}
+
+pub fn target(bound: &GatedBound) -> String {
+    let target = format!("a target of {}", readable(bound.target_effect));
+    match bound.distance == bound.target_effect {
+        true => target,
+        false => format!(
+            "{}, the distance from {} to {target}",
+            readable(bound.distance),
+            readable(bound.threshold)
+        ),
+    }
+}
+
+pub fn gate(view: &GateView) -> String {
+    let (mut page, gate) = (Page::default(), view.gate);
+    let units = counted(gate.units, "unit");
+    match gate.admitted {
+        true => page.tagged(
+            0,
+            Tone::Good,
+            "ADMITTED  ",
+            &format!("{}: {units} can detect the target effect.", view.study),
+        ),
+        false => page.tagged(
+            0,
+            Tone::Bad,
+            "REFUSED  ",
+            &format!("{}: {units} cannot detect the target effect.", view.study),
+        ),
+    }
+    page.heading(&match gate.pilot_units {
+        0 => "Floors, from `min_sd` alone".into(),
+        pilot => format!("Floors, from a pilot of {}", count(pilot)),
+    });
+    gate.bounds.iter().for_each(|one| bound(&mut page, one));
+    view.oddities.iter().for_each(|oddity| page.tagged(2, Tone::Doubtful, "!   ", oddity));
+    page.prose(
+        2,
+        "The floor is the smallest true effect that the cohort would detect at that power.",
+    );
+    gate.cost.iter().for_each(|cost| self::cost(&mut page, view, cost));
+    advice(&mut page, view);
+    page.gap();
+    page.labelled(Tone::Strong, view.next.0, view.next.1);
+    page.finish()
+}
+
+fn bound(page: &mut Page, bound: &GatedBound) {
+    let (tone, word) = if bound.admitted { (Tone::Good, "yes ") } else { (Tone::Bad, "no  ") };
+    let stratum =
+        bound.stratum.as_ref().map_or(String::new(), |stratum| format!(" where {stratum}"));
+    let floor = bound.floor.map_or("no floor".into(), |floor| {
+        format!("floor {} against {}", readable(floor), target(bound))
+    });
+    page.tagged(2, tone, word, &format!("{}{stratum}:  {floor}", bound.rule));
+    let mut facts =
+        Vec::from_iter(bound.units_needed.map(|units| format!("needs {}", counted(units, "unit"))));
+    facts.extend(bound.sd.map(|sd| format!("sd {}", readable(sd))));
+    facts.push(format!(
+        "alpha {}, power {}%",
+        significant(bound.alpha, 3),
+        significant(100.0 * bound.power, 3)
+    ));
+    page.prose(6, &facts.join("; "));
+    bound.reason.iter().for_each(|reason| page.prose(6, reason));
+}
+
+fn cost(page: &mut Page, view: &GateView, cost: &Cost) {
+    let jobs = view.jobs as f64;
+    page.heading(&format!(
+        "Cost, as the pilot measured it: {} a unit",
+        duration(cost.per_unit.wall_seconds)
+    ));
+    let row = |label: &str, units: usize, time: &Projection| {
+        let range = format!("{} to {}", duration(time.low / jobs), duration(time.high / jobs));
+        vec![
+            label.into(),
+            count(units),
+            duration(time.wall_seconds / jobs),
+            range,
+            time.cpu_seconds.map_or("-".into(), duration),
+        ]
+    };
+    let header =
+        ["", "units", &format!("wall on {}", counted(view.jobs, "job")), "90% range", "CPU"]
+            .map(String::from);
+    let mut rows = vec![header.to_vec(), row("planned", view.gate.units, &cost.planned)];
+    rows.extend(
+        view.gate.units_needed.zip(cost.needed).map(|(units, time)| row("needed", units, &time)),
+    );
+    page.table(2, 1, &rows);
+    if !cost.unmeasured.is_empty() {
+        page.prose(
+            2,
+            &format!(
+                "This leaves out {}, which the pilot did not run.",
+                crate::problem::quoted(&cost.unmeasured)
+            ),
+        );
+    }
+    if let Some(budget) =
+        view.budget.filter(|budget| cost.planned.high / jobs > budget.as_secs_f64())
+    {
+        let certainty = if cost.planned.wall_seconds / jobs > budget.as_secs_f64() {
+            "exceeds"
+        } else {
+            "may exceed"
+        };
+        page.tagged(
+            2,
+            Tone::Doubtful,
+            "warning: ",
+            &format!(
+                "the planned cohort {certainty} the wall budget of {}.",
+                duration(budget.as_secs_f64())
+            ),
+        );
+    }
+}
+
+fn advice(page: &mut Page, view: &GateView) {
+    let Advice { designs, cheapest: Some(cheapest), cheap_arm_pays } = view.advice else { return };
+    let timed = designs.iter().all(|design| design.expected_seconds.is_some());
+    page.heading(&format!(
+        "Designs that would be admitted, with the expected {}",
+        if timed { "time on one job" } else { "units used" }
+    ));
+    let mut rows = vec![
+        ["", "units needed", "no effect", "at target", "at 2x target"].map(String::from).to_vec(),
+    ];
+    for design in designs {
+        let expected = design
+            .expected_seconds
+            .filter(|_| timed)
+            .map_or(design.expected_units.map(|units| readable(units.round())), |all| {
+                all.map(duration)
+            });
+        rows.push(
+            [design.name.clone(), count(design.units_needed)].into_iter().chain(expected).collect(),
+        );
+    }
+    page.table(2, 1, &rows);
+    if *cheap_arm_pays == Some(false) {
+        page.prose(2, "Running one arm on more units would not pay here.");
+    }
+    for (index, design) in
+        designs.iter().enumerate().filter(|(index, _)| view.gate.admitted || index == cheapest)
+    {
+        page.heading(&format!(
+            "For {}{}, set:",
+            design.name,
+            if index == *cheapest { ", the cheapest" } else { "" }
+        ));
+        page.verbatim(2, &design.toml.replace("\n\n", "\n"));
+    }
+}

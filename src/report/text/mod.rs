@@ -1,0 +1,121 @@
+//! Text for a terminal of 80 columns. Styles are stripped where they are not wanted.
+
+mod gate;
+mod verdict;
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+pub use gate::{GateView, gate};
+pub use verdict::{estimates, verdict};
+
+const WIDTH: usize = 80;
+
+/// A user's text with nothing left in it that a terminal or a CI runner would act on.
+pub fn plain(text: &str) -> String {
+    let acts = |letter: char| {
+        (letter.is_control() && !matches!(letter, '\n' | '\t'))
+            || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let mut shown = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        if line.trim_start().starts_with("::") {
+            shown.push('\\');
+        }
+        line.chars().for_each(|letter| {
+            if acts(letter) { shown.extend(letter.escape_default()) } else { shown.push(letter) }
+        });
+    }
+    shown.replace("##[", "##\\[")
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Good,
+    Bad,
+    Doubtful,
+    Strong,
+}
+
+impl Tone {
+    fn paint(self, text: &str) -> String {
+        let colour = match self {
+            Self::Good => Some(AnsiColor::Green),
+            Self::Bad => Some(AnsiColor::Red),
+            Self::Doubtful => Some(AnsiColor::Yellow),
+            Self::Strong => None,
+        };
+        let style = Style::new().bold().fg_color(colour.map(Into::into));
+        format!("{style}{}{style:#}", plain(text))
+    }
+}
+
+/// Builds a page. Everything that goes onto it is made [`plain`].
+#[derive(Default)]
+pub struct Page(String);
+
+impl Page {
+    pub fn finish(self) -> String {
+        self.0
+    }
+
+    pub fn gap(&mut self) {
+        if !self.0.is_empty() && !self.0.ends_with("\n\n") {
+            self.0.push('\n');
+        }
+    }
+
+    pub fn heading(&mut self, text: &str) {
+        self.gap();
+        let _ = writeln!(self.0, "{}", Tone::Strong.paint(text));
+    }
+
+    /// Lines as they are, for commands and TOML that may be pasted.
+    pub fn verbatim(&mut self, indent: usize, text: &str) {
+        for line in plain(text).lines() {
+            let _ = writeln!(self.0, "{}", format!("{:indent$}{line}", "").trim_end());
+        }
+    }
+
+    pub fn prose(&mut self, indent: usize, text: &str) {
+        self.tagged(indent, Tone::Strong, "", text);
+    }
+
+    /// A styled tag, and prose that wraps beside it.
+    pub fn tagged(&mut self, indent: usize, tone: Tone, tag: &str, text: &str) {
+        let hang = indent + tag.chars().count();
+        let options = textwrap::Options::new(WIDTH.saturating_sub(hang).max(30))
+            .break_words(false)
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+        for (index, line) in textwrap::wrap(text.trim(), options).iter().enumerate() {
+            let lead = if index == 0 && !tag.is_empty() {
+                format!("{:indent$}{}", "", tone.paint(tag))
+            } else {
+                " ".repeat(hang)
+            };
+            let _ = writeln!(self.0, "{}", format!("{lead}{}", plain(line)).trim_end());
+        }
+    }
+
+    /// `label: text`, unwrapped, so that a path or a command in it stays whole.
+    pub fn labelled(&mut self, tone: Tone, label: &str, text: &str) {
+        let _ = writeln!(self.0, "{}: {}", tone.paint(label), plain(text));
+    }
+
+    /// Columns under a header. The first `left` are text, and the rest numbers.
+    pub fn table(&mut self, indent: usize, left: usize, rows: &[Vec<String>]) {
+        let mut table = comfy_table::Table::new();
+        table.load_style(comfy_table::presets::NOTHING);
+        table
+            .add_rows(rows.iter().map(|row| row.iter().map(|cell| plain(cell).replace('\n', " "))));
+        for (index, column) in table.column_iter_mut().enumerate() {
+            column.set_padding((0, 2));
+            if index >= left {
+                column.set_cell_alignment(comfy_table::CellAlignment::Right);
+            }
+        }
+        self.verbatim(indent, &table.to_string());
+    }
+}

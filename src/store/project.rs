@@ -1,0 +1,153 @@
+//! A project's root, its settings, and the standing of its studies.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use serde::Deserialize;
+
+use super::{Journal, git::Repository, is_record, read_standing, read_text};
+use crate::{
+    error::{Error, Result, Status},
+    lease::{Bank, DEFAULT_SPACE, Standing},
+    study::{Document, MAX_STUDY_BYTES, Seeds, normalise},
+};
+
+const SETTINGS: &str = "foreword.toml";
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub root: PathBuf,
+    pub repository: Option<Repository>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    #[serde(default)]
+    banks: IndexMap<String, BankKeys>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BankKeys {
+    seeds: Seeds,
+    space: Option<String>,
+}
+
+impl Project {
+    pub fn at(root: &Path) -> Self {
+        Self { root: root.into(), repository: Repository::above(root) }
+    }
+
+    /// The project of a study file in `folder`, which is absolute.
+    pub fn of_study_in(folder: &Path) -> Self {
+        let marked = folder.ancestors().find(|above| above.join(SETTINGS).is_file());
+        let beside = || folder.ancestors().find(|above| above.ends_with("prereg"))?.parent();
+        Self::at(marked.or_else(beside).unwrap_or(folder))
+    }
+
+    /// The project that a command with no file is about.
+    pub fn around(folder: &Path) -> Self {
+        let marked = folder.ancestors().find(|above| above.join(SETTINGS).is_file());
+        let top = Repository::above(folder).map(|repository| repository.top);
+        let mut inside = folder
+            .ancestors()
+            .take_while(|above| top.as_ref().is_none_or(|top| above.starts_with(top)));
+        let holds_studies = |above: &&Path| {
+            above.join("prereg").is_dir() || !Self::records_in(&above.join("results")).is_empty()
+        };
+        Self::at(marked.or_else(|| inside.find(holds_studies)).unwrap_or(folder))
+    }
+
+    pub fn here() -> Result<Self> {
+        Ok(Self::around(&std::env::current_dir().map_err(Error::io("find", Path::new(".")))?))
+    }
+
+    pub fn results(&self) -> PathBuf {
+        self.root.join("results")
+    }
+
+    /// The record folders directly inside `results`, in order.
+    pub fn records_in(results: &Path) -> Vec<PathBuf> {
+        let entries = fs::read_dir(results).into_iter().flatten().flatten();
+        let mut records: Vec<_> =
+            entries.map(|entry| entry.path()).filter(|path| is_record(path)).collect();
+        records.sort();
+        records
+    }
+
+    /// The TOML files in and below a folder, in order.
+    pub fn studies_in(folder: &Path) -> Vec<PathBuf> {
+        let walk = ignore::WalkBuilder::new(folder)
+            .standard_filters(false)
+            .hidden(true)
+            .sort_by_file_name(Ord::cmp)
+            .build();
+        let files = walk.flatten().map(ignore::DirEntry::into_path);
+        files
+            .filter(|path| {
+                path.extension().is_some_and(|end| end == "toml") && !path.ends_with(SETTINGS)
+            })
+            .collect()
+    }
+
+    /// The files of `prereg/`, and those in the root that have a record.
+    pub fn studies(&self) -> Vec<PathBuf> {
+        let mut studies = Self::studies_in(&self.root.join("prereg"));
+        let named = Self::records_in(&self.results()).into_iter().filter_map(|record| {
+            Some(self.root.join(record.file_name()?).with_added_extension("toml"))
+                .filter(|file| file.is_file())
+        });
+        studies.extend(named);
+        studies
+    }
+
+    pub fn banks(&self) -> Result<Vec<Bank>> {
+        let path = self.root.join(SETTINGS);
+        let text = normalise(&read_text(&path, MAX_STUDY_BYTES)?.unwrap_or_default());
+        let banks = Document::parse(&text).and_then(|document| {
+            let bank = |(name, keys): (String, BankKeys)| {
+                let seeds = keys.seeds.set().ok_or_else(|| {
+                    document.at_value(&["banks", &name, "seeds"], "these seeds run past 2^53-1")
+                })?;
+                Ok(Bank { name, space: keys.space.unwrap_or(DEFAULT_SPACE.into()), seeds })
+            };
+            document.keys::<Settings>()?.banks.into_iter().map(bank).collect()
+        });
+        banks.map_err(|problem| Error::located(Status::Error, &path, &text, vec![problem]))
+    }
+
+    pub fn journal(&self) -> Journal {
+        Journal::of(self)
+    }
+
+    /// Every record that `results/` holds or the journal remembers. No row is read.
+    pub fn standings(&self) -> Result<Vec<Standing>> {
+        let mut known = BTreeMap::<_, Standing>::new();
+        let add = |known: &mut BTreeMap<_, Standing>, standing: Standing| {
+            match known.get_mut(&standing.record) {
+                Some(other) => other.merge(standing),
+                None => drop(known.insert(standing.record, standing)),
+            };
+        };
+        self.journal()
+            .remembered()?
+            .into_iter()
+            .for_each(|remembered| add(&mut known, remembered.standing));
+        let heads = known.values().map(|standing| standing.head.1).collect();
+        let records = Self::records_in(&self.results());
+        let unknown = records
+            .par_iter()
+            .map(|record| read_standing(record, &heads))
+            .collect::<Result<Vec<_>>>()?;
+        unknown.into_iter().flatten().for_each(|standing| add(&mut known, standing));
+        let mut standings: Vec<_> = known.into_values().collect();
+        standings.sort_by(|a, b| (&a.study, a.frozen).cmp(&(&b.study, b.frozen)));
+        Ok(standings)
+    }
+}

@@ -1,0 +1,131 @@
+//! A record's folder to [`Stored`].
+
+use std::{
+    collections::HashSet,
+    fs::{self, File},
+    io::{self, Read, Seek, SeekFrom},
+    path::Path,
+};
+
+use rayon::prelude::*;
+
+use super::files::{decoded, open_if_present};
+use crate::{
+    digest::Digest,
+    error::{Error, Result},
+    history::{LOG, PREREG, RowsFile, RowsName, Stored, VERDICT, WITHDRAWN, parse_log},
+    lease::Standing,
+    record::{Entry, Table},
+};
+
+/// Whether foreword wrote this folder, even if its log has gone since.
+pub fn is_record(folder: &Path) -> bool {
+    [LOG, PREREG, VERDICT].iter().any(|file| folder.join(file).is_file())
+}
+
+/// Bytes that are not text become a mark that no hash matches; a crash can cut a character in two.
+fn text(path: &Path) -> Result<Option<String>> {
+    let read = |file: File| {
+        let mut bytes = Vec::with_capacity(file.metadata()?.len() as usize + 1);
+        decoded(file).read_to_end(&mut bytes)?;
+        Ok(String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()))
+    };
+    open_if_present(path)
+        .and_then(|file| file.map(read).transpose())
+        .map_err(Error::io("read", path))
+}
+
+/// A run writes rows, then the log, then the files that the log determines. Reading in the other
+/// order, this never sees the one without what it rests on.
+pub fn read_record(folder: &Path) -> Result<Stored> {
+    let [withdrawn, verdict, prereg, log] =
+        [WITHDRAWN, VERDICT, PREREG, LOG].map(|file| text(&folder.join(file)));
+    let entries = |folder: &Path| {
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    };
+    let mut files: Vec<_> =
+        entries(&folder.join("rows")).flat_map(|cohort| entries(&cohort)).collect();
+    files.retain(|path| path.extension().is_some_and(|end| end == "jsonl"));
+    files.sort();
+    let rows = files.par_iter().map(|path| {
+        let part = |part: Option<&std::ffi::OsStr>| {
+            part.unwrap_or_default().to_string_lossy().into_owned()
+        };
+        let name = RowsName {
+            cohort: part(path.parent().and_then(Path::file_name)),
+            arm: part(path.file_stem()),
+        };
+        let (table, fault) = read_rows(path).map_err(Error::io("read", path))?;
+        Ok(RowsFile { name, table, fault })
+    });
+    Ok(Stored {
+        log: log?.unwrap_or_default(),
+        rows: rows.collect::<Result<_>>()?,
+        prereg: prereg?,
+        verdict: verdict?,
+        withdrawn: withdrawn?,
+    })
+}
+
+/// Reads a stretch at a time and parses its pieces side by side, so that the text is never held whole.
+fn read_rows(path: &Path) -> io::Result<(Table, Option<String>)> {
+    const PIECE: usize = 1 << 19;
+    let stretch = (PIECE * 4 * rayon::current_num_threads()) as u64;
+    let (mut file, mut bytes, mut table) =
+        (decoded(File::open(path)?), Vec::new(), Table::default());
+    loop {
+        let ended = (file.by_ref().take(stretch).read_to_end(&mut bytes)? as u64) < stretch;
+        let whole =
+            if ended { bytes.len() } else { memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1) };
+        let (mut pieces, mut rest) = (Vec::new(), &bytes[..whole]);
+        while !rest.is_empty() {
+            let end = rest
+                .get(PIECE..)
+                .and_then(|after| memchr::memchr(b'\n', after))
+                .map_or(rest.len(), |at| PIECE + at + 1);
+            pieces.extend(rest.split_off(..end));
+        }
+        for (piece, fault) in pieces.into_par_iter().map(parse_rows).collect::<Vec<_>>() {
+            table.append(piece);
+            if fault.is_some() {
+                return Ok((table, fault));
+            }
+        }
+        if ended {
+            return Ok((table, None));
+        }
+        bytes.drain(..whole);
+    }
+}
+
+fn parse_rows(bytes: &[u8]) -> (Table, Option<String>) {
+    let mut table = Table::default();
+    let text = String::from_utf8_lossy(bytes);
+    let fault = text
+        .lines()
+        .filter(|line| !line.trim_ascii().is_empty())
+        .find_map(|line| table.push_line(line).err());
+    (table, fault.map(|error| error.to_string()))
+}
+
+/// A record's standing, from its log alone; `None` if it has none, or its head is among `known`.
+pub fn read_standing(folder: &Path, known: &HashSet<Digest>) -> Result<Option<Standing>> {
+    let path = folder.join(LOG);
+    if !known.is_empty() && head(&path).is_some_and(|head| known.contains(&head)) {
+        return Ok(None);
+    }
+    let log = text(&path)?.unwrap_or_default();
+    Ok(Standing::of(parse_log(&log).iter().filter_map(|(.., entry)| entry.as_ref().ok())))
+}
+
+/// The last event's hash, if that event is short enough to be found at a glance.
+fn head(log: &Path) -> Option<Digest> {
+    const TAIL: u64 = 8192;
+    let mut file = File::open(log).ok()?;
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL))).ok()?;
+    let mut tail = Vec::with_capacity(TAIL as usize + 1);
+    file.read_to_end(&mut tail).ok()?;
+    let line = tail.trim_ascii_end().rsplit(|&byte| byte == b'\n').next()?;
+    serde_json::from_slice::<Entry>(line).ok().map(|entry| entry.hash)
+}

@@ -1,0 +1,276 @@
+//! The one writer of a record.
+//!
+//! Events gather until [`Writer::sync`], which makes them durable in an order that any crash leaves
+//! sound: rows, then the log that accounts for them, then the journal.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+
+use super::{
+    Journal, Lock, Remembered,
+    files::{Appender, keep_lines, write_atomically},
+    journal::Steps,
+    read_record,
+};
+use crate::{
+    error::{Error, Result, Status, shown, typed},
+    history::{History, LOG, PREREG, Replay, RowsName, VERDICT, WITHDRAWN, replay, seal_rows},
+    judge::recorded,
+    lease::Trace,
+    record::{Closing, Entry, Event, FORMAT, Verdict},
+    value::Row,
+};
+
+pub struct Writer {
+    pub folder: PathBuf,
+    pub history: History,
+    pub verdict: Option<Verdict>,
+    name: String,
+    journal: Journal,
+    /// Whether the record lies in the project's own `results/`.
+    inside: bool,
+    files: Option<(Appender, Steps)>,
+    rows_files: BTreeMap<usize, Appender>,
+    unsynced_rows: BTreeMap<usize, Vec<u8>>,
+    unsynced_log: String,
+    unsynced_traces: Vec<Trace>,
+    _lock: Lock,
+}
+
+impl Writer {
+    /// Reads and checks the record, and mends what a crash left. A new record is not made until
+    /// its first event, so that a refused study leaves nothing behind.
+    pub fn open(
+        folder: PathBuf,
+        name: &str,
+        journal: Journal,
+        inside: bool,
+        lock: Lock,
+    ) -> Result<Self> {
+        let stored = read_record(&folder)?;
+        let missing = |file: &str| !folder.join(file).exists();
+        let Replay { history, entries, verdict, mut findings, stale } = replay(stored);
+        // These files are written after their event, so a crash can come between the two.
+        let unwritten = match entries.last().map(|entry| &entry.event) {
+            Some(Event::Amendment { .. }) => Some(PREREG),
+            Some(Event::Freeze { .. }) => Some(PREREG).filter(|file| missing(file)),
+            Some(Event::Verdict { .. }) => Some(VERDICT).filter(|file| missing(file)),
+            Some(Event::Withdrawal { .. }) => Some(WITHDRAWN).filter(|file| missing(file)),
+            _ => None,
+        };
+        findings
+            .extend(stale.into_iter().filter(|finding| Some(finding.file.as_str()) != unwritten));
+        if let Some(first) = findings.first() {
+            return Err(damaged(&folder, &first.to_string()));
+        }
+        let mut writer = Self {
+            folder,
+            history,
+            verdict,
+            name: name.into(),
+            journal,
+            inside,
+            files: None,
+            rows_files: BTreeMap::new(),
+            unsynced_rows: BTreeMap::new(),
+            unsynced_log: String::new(),
+            unsynced_traces: Vec::new(),
+            _lock: lock,
+        };
+        writer.check_identity()?;
+        unwritten.map_or(Ok(()), |file| writer.write_derived(file))?;
+        if !writer.history.is_closed() {
+            writer.recover_rows()?;
+        }
+        Ok(writer)
+    }
+
+    fn check_identity(&self) -> Result<()> {
+        let Some(standing) = &self.history.standing else { return Ok(()) };
+        let folder = shown(&self.folder);
+        if standing.study != self.name {
+            return Err(Error::refused(format!(
+                "{folder} is the record of `{}`, not of `{}`",
+                standing.study, self.name
+            ))
+            .help(
+                "a record keeps its study's name; give the file and the folder that name again",
+            ));
+        }
+        match self.journal.recall(standing.record)?.map(|remembered| remembered.standing.head) {
+            Some((seq, hash)) if self.history.hashes.get(seq) != Some(&hash) => Err(Error::refused(format!(
+                "{folder} is behind the journal, which has seen this record reach event {seq} ({})",
+                hash.short()
+            ))
+            .help("its log was cut, or it went on in another branch or worktree; restore or merge that copy")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes in the whole results that reached a rows file but not the log, and cuts what is torn.
+    fn recover_rows(&mut self) -> Result<()> {
+        for index in 0..self.history.tables.len() {
+            let (history, name) = (&self.history, self.history.names[index].clone());
+            let (table, committed) = (&history.tables[index], history.committed[index]);
+            let open =
+                history.session.as_ref().is_some_and(|session| session.cohort == name.cohort);
+            let whole = match history.current.as_ref().filter(|_| open) {
+                Some(current) => recorded(&current.study, table, committed..table.len())
+                    .flatten()
+                    .last()
+                    .map(|last| last.rows.end),
+                None => None,
+            };
+            let whole = whole.unwrap_or(committed);
+            if !open && table.len() > committed {
+                return Err(damaged(
+                    &self.folder,
+                    &format!("{} has lines that no attempt in the log accounts for", name.path()),
+                ));
+            }
+            if whole > committed {
+                let (rows, _) = seal_rows(table, committed..whole);
+                let event = Event::Rows { arm: name.arm.clone(), lines: whole - committed, rows };
+                self.record(event)
+                    .map_err(|error| damaged(&self.folder, &format!("{}: {error}", name.path())))?;
+            }
+            self.history.tables[index].truncate(whole);
+            let path = self.folder.join(name.path());
+            if path.exists() {
+                keep_lines(&path, whole)?;
+            }
+        }
+        self.sync()
+    }
+
+    pub fn record(&mut self, event: Event) -> Result<()> {
+        self.record_at(Timestamp::now(), event)
+    }
+
+    fn record_at(&mut self, time: Timestamp, event: Event) -> Result<()> {
+        if self.history.standing.is_none() && !matches!(event, Event::Created { .. }) {
+            self.record_at(time, Event::Created { format: FORMAT, study: self.name.clone() })?;
+        }
+        let derived = match event {
+            Event::Freeze { .. } | Event::Amendment { .. } => Some(PREREG),
+            Event::Verdict { .. } => Some(VERDICT),
+            Event::Withdrawal { .. } => Some(WITHDRAWN),
+            _ => None,
+        };
+        let (entry, line) = Entry::seal(self.history.head(), time, event);
+        let traces = self
+            .history
+            .apply(&entry)
+            .map_err(|why| Error::usage(format!("the record cannot take this event: {why}")))?;
+        self.unsynced_log.push_str(&line);
+        self.unsynced_traces.extend(traces);
+        derived.map_or(Ok(()), |file| self.sync().and_then(|()| self.write_derived(file)))
+    }
+
+    /// Adds whole results to an arm's rows in the open cohort.
+    pub fn record_rows(
+        &mut self,
+        cohort: &str,
+        arm: &str,
+        rows: impl IntoIterator<Item = Row>,
+    ) -> Result<()> {
+        let mut rows = rows.into_iter().peekable();
+        if rows.peek().is_none() {
+            return Ok(());
+        }
+        let index = self.history.table(RowsName { cohort: cohort.into(), arm: arm.into() });
+        let table = &mut self.history.tables[index];
+        let start = table.len();
+        rows.for_each(|row| table.push(&row));
+        let (lines, (hash, text)) = (table.len() - start, seal_rows(table, start..table.len()));
+        self.unsynced_rows.entry(index).or_default().extend(text);
+        self.record(Event::Rows { arm: arm.into(), lines, rows: hash })
+    }
+
+    /// Records the verdict that the study has come to.
+    pub fn close(&mut self, closing: Closing) -> Result<Verdict> {
+        let time = Timestamp::now();
+        let (event, verdict) = self
+            .history
+            .verdict_event(time, closing)
+            .ok_or_else(|| Error::usage("the study has not reached its end"))?;
+        self.verdict = Some(verdict.clone());
+        self.record_at(time, event)?;
+        // One line in the journal is quicker for every later study to read.
+        self.remembered().map(|remembered| self.journal.begin(&remembered)).transpose()?;
+        self.files = None;
+        Ok(verdict)
+    }
+
+    fn remembered(&self) -> Option<Remembered> {
+        Some(Remembered {
+            tree: self.inside.then_some(self.journal.tree),
+            standing: self.history.standing.clone()?,
+        })
+    }
+
+    pub fn sync(&mut self) -> Result<()> {
+        let Some((head, false)) =
+            self.history.head().map(|head| (head, self.unsynced_log.is_empty()))
+        else {
+            return Ok(());
+        };
+        for (index, text) in std::mem::take(&mut self.unsynced_rows) {
+            let file = match self.rows_files.entry(index) {
+                std::collections::btree_map::Entry::Occupied(open) => open.into_mut(),
+                std::collections::btree_map::Entry::Vacant(place) => place
+                    .insert(Appender::open(&self.folder.join(self.history.names[index].path()))?),
+            };
+            file.append(&text)?;
+        }
+        let (lines, traces) =
+            (std::mem::take(&mut self.unsynced_log), std::mem::take(&mut self.unsynced_traces));
+        if let Some((log, steps)) = &mut self.files {
+            log.append(lines.as_bytes())?;
+            return steps.append(head, traces);
+        }
+        let path = self.folder.join(LOG);
+        let mut log = Appender::open(&path)?;
+        keep_lines(&path, self.history.hashes.len() - lines.lines().count())?;
+        log.append(lines.as_bytes())?;
+        let ignore = self.folder.join(".gitignore");
+        if !ignore.exists() {
+            write_atomically(
+                &ignore,
+                b"# The arms' own output, which is not part of the record.\n/output/\n",
+            )?;
+        }
+        let steps =
+            self.remembered().map(|remembered| self.journal.begin(&remembered)).transpose()?;
+        self.files = steps.map(|steps| (log, steps));
+        Ok(())
+    }
+
+    fn write_derived(&self, file: &str) -> Result<()> {
+        let text = match file {
+            PREREG => self.history.current.as_ref().map(|current| current.version.text.clone()),
+            VERDICT => self.verdict.as_ref().map(pretty),
+            _ => self.history.withdrawal.as_ref().map(pretty),
+        };
+        text.map_or(Ok(()), |text| write_atomically(&self.folder.join(file), text.as_bytes()))
+    }
+}
+
+fn pretty(value: &impl serde::Serialize) -> String {
+    format!("{:#}\n", crate::difference::json(value))
+}
+
+fn damaged(folder: &Path, what: &str) -> Error {
+    Error::new(
+        Status::Differs,
+        format!("the record in {} does not audit clean: {what}", shown(folder)),
+    )
+    .help(format!(
+        "`foreword audit {}` lists every difference; restore those files to go on",
+        typed(folder)
+    ))
+}

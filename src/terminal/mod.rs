@@ -1,0 +1,59 @@
+//! What goes to standard error while a command works, and how errors look.
+
+mod progress;
+
+use std::{io::Write, path::Path};
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+pub use progress::Progress;
+
+use crate::{
+    error::{Error, Located, Status, shown},
+    problem::Problem,
+    report::text::{Page, Tone, plain},
+};
+
+/// Writes styled text to standard error. A closed pipe is no reason to stop a run.
+pub fn print(text: &str) {
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+/// One line of news, which may hold a user's text.
+pub fn say(line: &str) {
+    print(&format!("{}\n", plain(line)));
+}
+
+pub fn print_notes(path: &Path, text: &str, notes: &[Problem]) {
+    print(&render_notes(&Located { path: shown(path), text: text.into(), problems: notes.into() }));
+}
+
+pub fn render_notes(notes: &Located) -> String {
+    render_located(&Level::NOTE, notes)
+}
+
+fn render_located(level: &Level, located: &Located) -> String {
+    let render = |problem: &Problem| {
+        let place = AnnotationKind::Primary.span(problem.span.clone());
+        let snippet = Snippet::source(&located.text).path(plain(&located.path)).annotation(place);
+        let help = problem.help.iter().map(|help| Level::HELP.message(plain(help)));
+        let group =
+            level.clone().primary_title(plain(&problem.message)).element(snippet).elements(help);
+        Renderer::styled().term_width(100).render(&[group]) + "\n\n"
+    };
+    located.problems.iter().map(render).collect()
+}
+
+pub fn render_error(error: &Error) -> String {
+    let word = match error.status {
+        Status::Refused => "refused",
+        Status::Incomplete => "incomplete",
+        _ => "error",
+    };
+    if let Some(located) = &error.located {
+        return render_located(&Level::ERROR.with_name(word), located);
+    }
+    let mut page = Page::default();
+    page.labelled(Tone::Bad, word, &error.message);
+    error.help.iter().for_each(|help| page.labelled(Tone::Strong, "help", help));
+    page.finish()
+}
