@@ -45,6 +45,8 @@ enum Command {
     Freeze(Placement),
     /// Take a study to its verdict, resume it, or print the verdict that stands
     Run(commands::run::Args),
+    /// Show each study's state and the next command to type
+    Status(commands::status::Args),
     /// End a study early for good, with a partial verdict
     Stop(commands::stop::Args),
     /// Record an edit to a frozen study
@@ -69,6 +71,7 @@ fn dispatch(command: Command) -> Result<Output> {
         Command::Plan(placement) => commands::plan::plan(placement),
         Command::Freeze(placement) => commands::plan::freeze(placement),
         Command::Run(args) => commands::run::run(args),
+        Command::Status(args) => commands::status::status(args),
         Command::Stop(args) => commands::stop::stop(args),
         Command::Amend(args) => commands::amend::amend(args),
         Command::Withdraw(args) => commands::withdraw::withdraw(args),

@@ -7,6 +7,7 @@ mod outcome;
 pub mod plan;
 pub mod run;
 pub mod schema;
+pub mod status;
 pub mod stop;
 pub mod withdraw;
 

@@ -5,7 +5,7 @@ mod progress;
 use std::{io::Write, path::Path};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-pub use progress::Progress;
+pub use progress::{Progress, rate};
 
 use crate::{
     error::{Error, Located, Status, shown},

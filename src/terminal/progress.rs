@@ -10,6 +10,15 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::say;
 use crate::number::{count, counted, duration, significant};
 
+/// `40/s`, or `3 min each`.
+pub fn rate(seconds_per_unit: f64) -> String {
+    if seconds_per_unit < 1.0 {
+        format!("{}/s", significant(1.0 / seconds_per_unit, 2))
+    } else {
+        format!("{} each", duration(seconds_per_unit))
+    }
+}
+
 pub struct Progress {
     label: String,
     units: usize,
@@ -70,13 +79,9 @@ impl Progress {
         if done > self.at_start {
             let per_result = elapsed.as_secs_f64() / (done - self.at_start) as f64;
             let per_unit = per_result * self.total as f64 / self.units as f64;
-            let rate = if per_unit < 1.0 {
-                format!("{}/s", significant(1.0 / per_unit, 2))
-            } else {
-                format!("{} each", duration(per_unit))
-            };
             text += &format!(
-                ", {rate}, {} left",
+                ", {}, {} left",
+                rate(per_unit),
                 duration(per_result * self.total.saturating_sub(done) as f64)
             );
         }

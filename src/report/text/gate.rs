@@ -33,6 +33,34 @@ pub fn target(bound: &GatedBound) -> String {
     }
 }
 
+/// The bound that decides the gate.
+fn binding(gate: &Gate) -> Option<&GatedBound> {
+    let deciding = gate.estimates.values().filter(|bound| bound.admitted == gate.admitted);
+    deciding.max_by_key(|bound| bound.units_needed.unwrap_or(usize::MAX))
+}
+
+/// The gate in a sentence.
+pub fn gate_summary(gate: &Gate) -> String {
+    let Some(bound) = binding(gate) else { return String::new() };
+    let (name, units) = (&bound.estimate, counted(gate.units, "unit"));
+    let cause = match (&bound.reason, bound.floor) {
+        (None, Some(floor)) => {
+            format!(
+                "On {units}, `{name}` has a floor of {} against {}",
+                readable(floor),
+                target(bound)
+            )
+        }
+        (reason, _) => {
+            format!("`{name}` cannot be gated: {}", reason.as_deref().unwrap_or("it has no floor"))
+        }
+    };
+    match gate.units_needed.filter(|_| !gate.admitted) {
+        Some(needed) => format!("{cause}; the study needs {}.", counted(needed, "unit")),
+        None => format!("{cause}."),
+    }
+}
+
 pub fn gate(view: &GateView) -> String {
     let (mut page, gate) = (Page::default(), view.gate);
     let units = counted(gate.units, "unit");

@@ -6,8 +6,10 @@ mod verdict;
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
-pub use gate::{GateView, gate};
+pub use gate::{GateView, gate, gate_summary};
 pub use verdict::{estimates, verdict};
+
+use crate::record::{Outcome, Validity};
 
 const WIDTH: usize = 80;
 
@@ -38,6 +40,17 @@ pub enum Tone {
 }
 
 impl Tone {
+    /// A verdict in one word.
+    pub fn of_verdict(validity: Validity, outcome: Outcome) -> (Self, &'static str) {
+        match (validity, outcome) {
+            (Validity::Invalid, _) => (Self::Bad, "invalid"),
+            (_, Outcome::Pass) => (Self::Good, "pass"),
+            (_, Outcome::Fail) => (Self::Bad, "fail"),
+            (_, Outcome::Inconclusive) => (Self::Doubtful, "inconclusive"),
+            (_, Outcome::None) => (Self::Strong, "exploratory"),
+        }
+    }
+
     fn paint(self, text: &str) -> String {
         let colour = match self {
             Self::Good => Some(AnsiColor::Green),
@@ -102,6 +115,19 @@ impl Page {
     /// `label: text`, unwrapped, so that a path or a command in it stays whole.
     pub fn labelled(&mut self, tone: Tone, label: &str, text: &str) {
         let _ = writeln!(self.0, "{}: {}", tone.paint(label), plain(text));
+    }
+
+    /// One unwrapped line of cells that the caller has padded, each with its own style.
+    pub fn row(&mut self, cells: &[(Option<Tone>, &str)]) {
+        let cell = |&(tone, text): &(Option<Tone>, &str)| {
+            let text = text.replace('\n', " ");
+            tone.map_or_else(|| plain(&text), |tone| tone.paint(&text))
+        };
+        let _ = writeln!(
+            self.0,
+            "{}",
+            cells.iter().map(cell).collect::<Vec<_>>().join("  ").trim_end()
+        );
     }
 
     /// Columns under a header. The first `left` are text, and the rest numbers.
