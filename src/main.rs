@@ -2,7 +2,7 @@
 
 use std::{io::Write, process::ExitCode};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use foreword::{
     commands::{self, Output, Placement, schema::Schema},
     error::{Error, Result, Status},
@@ -37,6 +37,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a commented study and a sample arm that run as they are
+    New(commands::new::Args),
     /// Validate studies and records; runs no arm
     Check(commands::check::Args),
     /// Run the pilot, and print the floors, the units needed and the cost
@@ -55,18 +57,29 @@ enum Command {
     Withdraw(commands::stop::Args),
     /// Recompute every hash, floor, bound and outcome of a record
     Audit(commands::audit::Args),
+    /// Work out a detection floor, or the units needed, with no study file
+    Floor(commands::floor::Args),
     /// Print a JSON Schema
     Schema {
         #[arg(value_enum, default_value_t)]
         which: Schema,
     },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
     /// Serve a coordinator over standard input and output; `--on` starts this
     #[command(hide = true)]
     Agent,
 }
 
+fn parser() -> clap::Command {
+    commands::help::with_examples(Cli::command())
+}
+
 fn dispatch(command: Command) -> Result<Output> {
     match command {
+        Command::New(args) => commands::new::new(args),
         Command::Check(args) => commands::check::check(args),
         Command::Plan(placement) => commands::plan::plan(placement),
         Command::Freeze(placement) => commands::plan::freeze(placement),
@@ -77,6 +90,9 @@ fn dispatch(command: Command) -> Result<Output> {
         Command::Withdraw(args) => commands::withdraw::withdraw(args),
         Command::Audit(args) => commands::audit::audit(args),
         Command::Schema { which } => Ok(commands::schema::schema(which)),
+        Command::Floor(args) => commands::floor::floor(args),
+        Command::Completions { shell } => Ok(commands::completions::completions(shell, parser())),
+        Command::Man => Ok(commands::completions::man(parser())),
         Command::Agent => {
             foreword::exec::agent()
                 .map_err(|cause| Error::usage(format!("the agent stopped: {cause}")))?;
@@ -102,14 +118,15 @@ fn print(text: &str) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::try_parse().unwrap_or_else(|error| {
+    let parsed = parser().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
+    let cli = parsed.unwrap_or_else(|error| {
         if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {
             let _ =
                 print(&format!("{:#}\n", error_json(&Error::usage(error.render().to_string()))));
         }
         error.exit()
     });
-    let printed = dispatch(cli.command).and_then(|output| {
+    let printed = terminal::without_panics(|| dispatch(cli.command)).and_then(|output| {
         if cli.json {
             terminal::print(&output.text);
             print(&format!("{:#}\n", output.json))?;

@@ -3,6 +3,10 @@
 pub mod amend;
 pub mod audit;
 pub mod check;
+pub mod completions;
+pub mod floor;
+pub mod help;
+pub mod new;
 mod outcome;
 pub mod plan;
 pub mod run;

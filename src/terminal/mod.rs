@@ -1,10 +1,15 @@
 //! What goes to standard error while a command works, and how errors look.
 
+mod panic;
 mod progress;
 
-use std::{io::Write, path::Path};
+use std::{
+    io::{IsTerminal, Write},
+    path::Path,
+};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+pub use panic::without_panics;
 pub use progress::{Progress, rate};
 
 use crate::{
@@ -38,7 +43,7 @@ fn render_located(level: &Level, located: &Located) -> String {
         let help = problem.help.iter().map(|help| Level::HELP.message(plain(help)));
         let group =
             level.clone().primary_title(plain(&problem.message)).element(snippet).elements(help);
-        Renderer::styled().term_width(100).render(&[group]) + "\n\n"
+        Renderer::styled().term_width(80).render(&[group]) + "\n\n"
     };
     located.problems.iter().map(render).collect()
 }
@@ -53,7 +58,21 @@ pub fn render_error(error: &Error) -> String {
         return render_located(&Level::ERROR.with_name(word), located);
     }
     let mut page = Page::default();
-    page.labelled(Tone::Bad, word, &error.message);
-    error.help.iter().for_each(|help| page.labelled(Tone::Strong, "help", help));
+    if !std::io::stderr().is_terminal() {
+        // A log is searched, so each message stays on one line there.
+        page.labelled(Tone::Bad, word, &error.message);
+        error.help.iter().for_each(|help| page.labelled(Tone::Strong, "help", help));
+        return page.finish();
+    }
+    // What follows a message's first line is a diff or an arm's output, and is not wrapped.
+    let (cause, evidence) = error.message.split_once('\n').unwrap_or((&error.message, ""));
+    page.tagged(0, Tone::Bad, &format!("{word}: "), cause);
+    page.verbatim(0, evidence);
+    for help in error.help.iter().flat_map(|help| help.lines()) {
+        let (prose, command) =
+            help.find(": foreword ").map_or((help, ""), |colon| help.split_at(colon + 1));
+        page.tagged(0, Tone::Strong, "help: ", prose);
+        page.verbatim("help: ".len(), command.trim_start());
+    }
     page.finish()
 }

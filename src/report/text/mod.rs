@@ -31,6 +31,19 @@ pub fn plain(text: &str) -> String {
     shown.replace("##[", "##\\[")
 }
 
+/// Stands for a space at which a line may not break.
+const TIE: &str = "\u{a0}";
+
+/// Keeps what is in backticks on one line, so that it can be pasted.
+fn tie_quotes(text: &str) -> String {
+    let pieces: Vec<&str> = text.split('`').collect();
+    let is_quoted = |index: usize| index % 2 == 1 && index + 1 < pieces.len();
+    let tied = pieces.iter().enumerate().map(|(index, piece)| {
+        if is_quoted(index) && piece.len() < 60 { piece.replace(' ', TIE) } else { (*piece).into() }
+    });
+    tied.collect::<Vec<_>>().join("`")
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Good,
@@ -102,7 +115,9 @@ impl Page {
             .word_separator(textwrap::WordSeparator::AsciiSpace)
             .word_splitter(textwrap::WordSplitter::NoHyphenation)
             .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
-        for (index, line) in textwrap::wrap(text.trim(), options).iter().enumerate() {
+        let text = tie_quotes(&plain(text.trim()));
+        for (index, line) in textwrap::wrap(&text, options).iter().enumerate() {
+            let line = &line.replace(TIE, " ");
             let lead = if index == 0 && !tag.is_empty() {
                 format!("{:indent$}{}", "", tone.paint(tag))
             } else {
