@@ -74,11 +74,20 @@ struct Typer<'a> {
     scope: &'a mut Scope,
     text: &'a str,
     purpose: Purpose,
+    /// Inside `each`, the arm that the name `arm` stands for.
+    each_arm: Option<usize>,
 }
 
 impl<'a> Typer<'a> {
     fn new(scope: &'a mut Scope, text: &'a str, purpose: Purpose) -> Self {
-        Self { scope, text, purpose }
+        Self { scope, text, purpose, each_arm: None }
+    }
+
+    fn arm(&self, name: &str, expr: &Expr) -> Result<usize, Problem> {
+        match self.each_arm {
+            Some(arm) if name == "arm" => Ok(arm),
+            _ => position(&self.scope.arms, name, "arm", expr),
+        }
     }
 
     /// An expression as it was written, on one line.
@@ -101,10 +110,11 @@ enum Builtin {
     Identical,
     Every,
     AtLeast,
+    Each,
 }
 
 /// Each function's name, and its arguments as the error for a wrong number of them shows them.
-const BUILTINS: [(&str, &str, Builtin); 24] = [
+const BUILTINS: [(&str, &str, Builtin); 25] = [
     ("abs", "x", Builtin::Function(Function::Abs)),
     ("log", "x", Builtin::Function(Function::Log)),
     ("exp", "x", Builtin::Function(Function::Exp)),
@@ -129,6 +139,7 @@ const BUILTINS: [(&str, &str, Builtin); 24] = [
     ("identical", "arm, other, metric, ...", Builtin::Identical),
     ("every", "attribute, rule", Builtin::Every),
     ("at_least", "k, attribute, rule", Builtin::AtLeast),
+    ("each", "arm, ..., rule", Builtin::Each),
 ];
 
 /// The function that a call names, once its arguments and filter are known to fit it.
@@ -140,6 +151,7 @@ fn builtin(call: &Call) -> Result<Builtin, Problem> {
     };
     let fits = match builtin {
         Builtin::Identical => call.args.len() >= 3,
+        Builtin::Each => call.args.len() >= 2,
         _ => call.args.len() == arguments.split(',').count(),
     };
     if !fits {
@@ -151,7 +163,7 @@ fn builtin(call: &Call) -> Result<Builtin, Problem> {
     }
     use Builtin::*;
     match (&call.filter, builtin) {
-        (Some(filter), Function(_) | Point | Lower | Upper | Every | AtLeast) => {
+        (Some(filter), Function(_) | Point | Lower | Upper | Every | AtLeast | Each) => {
             Err(Problem::new(&filter.span, format!("`{name}` takes no filter"))
                 .help("put `where` inside the statistic: `mean(x where ...)`"))
         }

@@ -1,4 +1,4 @@
-use super::{Builtin, Typer, builtin, position};
+use super::{Builtin, Typer, builtin};
 use crate::{
     problem::Problem,
     rules::{
@@ -66,10 +66,9 @@ impl Typer<'_> {
         let has = |names: &[crate::value::Name]| names.iter().any(|known| known == name);
         let column = match name.split_once('.') {
             _ if has(&scope.attributes) => Column::Attribute(name.into()),
-            Some((arm, metric)) if !scope.arms.is_empty() => Column::Metric {
-                arm: position(&scope.arms, arm, "arm", expr)?,
-                name: metric.into(),
-            },
+            Some((arm, metric)) if !scope.arms.is_empty() => {
+                Column::Metric { arm: self.arm(arm, expr)?, name: metric.into() }
+            }
             _ if has(&scope.arms) => {
                 return Err(Problem::new(&expr.span, format!("`{name}` is an arm, not a value"))
                     .help(format!("name one of its metrics, such as `{name}.score`")));

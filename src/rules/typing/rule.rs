@@ -1,4 +1,4 @@
-use super::{Builtin, Purpose, Typer, bare_name, builtin, position};
+use super::{Builtin, Purpose, Typer, bare_name, builtin};
 use crate::{
     problem::Problem,
     rules::{
@@ -36,6 +36,7 @@ fn is_exact(expr: &Expr) -> bool {
         Kind::And(members) | Kind::Or(members) => members.iter().all(is_exact),
         Kind::Call(call) => match builtin(call) {
             Ok(Builtin::Function(_)) => is_exact(&call.args[0]),
+            Ok(Builtin::Each) => call.args.last().is_some_and(is_exact),
             Ok(Builtin::Count | Builtin::All | Builtin::Any | Builtin::Identical) => true,
             _ => false,
         },
@@ -52,6 +53,19 @@ fn has_bound(quantity: &Quantity) -> bool {
     found
 }
 
+fn joined(need: Need, rules: Vec<Rule>, negated: bool) -> Rule {
+    let need = if negated { need.negated() } else { need };
+    let mut members = Vec::new();
+    for rule in rules {
+        // Brackets must not change how α is shared out.
+        match rule {
+            Rule::Group { need: inner, members: more } if inner == need => members.extend(more),
+            rule => members.push(rule),
+        }
+    }
+    Rule::Group { need, members }
+}
+
 impl Typer<'_> {
     pub(super) fn rule(&mut self, expr: &Expr, negated: bool) -> Result<Rule, Problem> {
         let test = match &expr.kind {
@@ -65,6 +79,7 @@ impl Typer<'_> {
             }
             Kind::Call(call) => match builtin(call)? {
                 Builtin::Every | Builtin::AtLeast => return self.strata(expr, call, negated),
+                Builtin::Each => return self.each(call, negated),
                 kind @ (Builtin::All | Builtin::Any | Builtin::Identical) => {
                     Test::Fact(self.fact(kind, call, negated)?)
                 }
@@ -74,6 +89,10 @@ impl Typer<'_> {
         };
         let text = self.source(expr);
         let text = if negated { format!("not ({text})") } else { text };
+        let text = match self.each_arm {
+            Some(arm) => format!("{text} for {}", self.scope.arms[arm]),
+            None => text,
+        };
         Ok(Rule::Check(Check { text, span: expr.span.clone(), test }.into()))
     }
 
@@ -85,16 +104,25 @@ impl Typer<'_> {
     }
 
     fn group(&mut self, need: Need, written: &[Expr], negated: bool) -> Result<Rule, Problem> {
-        let need = if negated { need.negated() } else { need };
-        let mut members = Vec::new();
-        for member in written {
-            // Brackets must not change how α is shared out.
-            match self.rule(member, negated)? {
-                Rule::Group { need: inner, members: more } if inner == need => members.extend(more),
-                rule => members.push(rule),
-            }
+        let members = written.iter().map(|member| self.rule(member, negated));
+        Ok(joined(need, members.collect::<Result<_, _>>()?, negated))
+    }
+
+    /// The last argument once for each arm named before it, joined by `and`.
+    fn each(&mut self, call: &Call, negated: bool) -> Result<Rule, Problem> {
+        if self.each_arm.is_some() {
+            return Err(Problem::new(&call.name_span, "`each` does not nest")
+                .help("join the two with `and`"));
         }
-        Ok(Rule::Group { need, members })
+        let (rule, arms) = call.args.split_last().expect("`each` has arguments");
+        let mut members = Vec::new();
+        for arm in arms {
+            self.each_arm = Some(self.arm(bare_name(arm, "an arm")?, arm)?);
+            let member = self.rule(rule, negated);
+            self.each_arm = None;
+            members.push(member?);
+        }
+        Ok(joined(Need::ALL, members, negated))
     }
 
     fn strata(&mut self, expr: &Expr, call: &Call, negated: bool) -> Result<Rule, Problem> {
@@ -134,7 +162,7 @@ impl Typer<'_> {
 
     /// True of a row in which the two arms of `identical` differ.
     fn difference(&mut self, call: &Call) -> Result<RowExpr, Problem> {
-        let arm = |expr| position(&self.scope.arms, bare_name(expr, "an arm")?, "arm", expr);
+        let arm = |expr| self.arm(bare_name(expr, "an arm")?, expr);
         let arms = [arm(&call.args[0])?, arm(&call.args[1])?];
         if arms[0] == arms[1] {
             return Err(Problem::new(&call.args[1].span, "an arm is always identical to itself")
