@@ -12,12 +12,14 @@ use crate::{play, selftest, train};
 use std::fmt::Display;
 use std::fs;
 use std::io::{self, Write};
+use std::ops::Range;
 
 /// JSON readers round larger integers.
 const MAX_SEED: u64 = (1 << 53) - 1;
 
 const USAGE: &str = "\
 drop7 play    SEED [SEARCH] [--max-work W] [--max-moves M] [--model FILE --blend W]
+drop7 play    SEED --ranker FILE [--max-moves M]
 drop7 rank    SEED [KEY] --policy search [SEARCH]
 drop7 rank    SEED [KEY] --policy model --model FILE
 drop7 imitate SEED [LESSON] [--model FILE]
@@ -26,11 +28,12 @@ drop7 train ranker   GAMES [KEY]
 drop7 train residual GAMES [LESSON]
 drop7 selftest
 
-SEED    --seed N, or --worker to answer lines such as {\"seed\": 7}
+SEED    --seed N, or BLOCK, or --worker to answer lines such as {\"seed\": 7}
+BLOCK   --start N --count K --out FILE
 SEARCH  --depth 2 --strata 7 --cache 8192
 KEY     --every 6 --rollouts 128 --horizon 40
 LESSON  --every 6 --teacher-depth 4 and SEARCH
-GAMES   --start N --count K --out FILE [--report FILE]";
+GAMES   BLOCK [--report FILE]";
 
 pub fn run(arguments: &[&str]) -> Result<(), String> {
     match arguments {
@@ -57,11 +60,15 @@ pub fn run(arguments: &[&str]) -> Result<(), String> {
 }
 
 fn run_play(mut options: Options) -> Result<(), String> {
+    let max_moves = options.number("--max-moves", 1..=1_000_000)?;
+    let max_moves = max_moves.unwrap_or(DEFAULT_MAX_MOVES);
+    if let Some(path) = options.text("--ranker") {
+        let ranker = load(Kind::Ranker, &path)?;
+        return answer(options, |seed| play::play_ranked(seed, &ranker, max_moves));
+    }
     let mut settings = search(&mut options)?;
     let max_work = options.number("--max-work", 7 * u64::from(settings.strata)..=u64::MAX)?;
     settings.max_work = max_work.unwrap_or(u64::MAX);
-    let max_moves = options.number("--max-moves", 1..=1_000_000)?;
-    let max_moves = max_moves.unwrap_or(DEFAULT_MAX_MOVES);
     let model;
     match (options.number("--blend", 0.0..=1.0)?, options.text("--model")) {
         // A reference arm may name a model that is not trained yet.
@@ -104,19 +111,23 @@ fn run_train(
     mut options: Options,
     samples_of: impl Fn(u64) -> Vec<Sample>,
 ) -> Result<(), String> {
+    let (block, report) = (block(&mut options)?, options.text("--report"));
+    options.finish()?;
+    let (seeds, out) = block.ok_or("train needs --start, --count and --out")?;
+    let (model, rows) = train::train(kind, seeds, samples_of)?;
+    save(&out, model.to_string())?;
+    report.map_or(Ok(()), |path| save(&path, lines(rows)))
+}
+
+/// A range of seeds, and the file to write.
+fn block(options: &mut Options) -> Result<Option<(Range<u64>, String)>, String> {
     let start = options.number("--start", 0..=MAX_SEED)?;
     let count = options.number("--count", 1..=100_000)?;
-    let (out, report) = (options.text("--out"), options.text("--report"));
-    options.finish()?;
-    let (Some(start), Some(count), Some(out)) = (start, count, out) else {
-        return Err("train needs --start, --count and --out".into());
-    };
-    let (model, rows) = train::train(kind, start..start + count, samples_of)?;
-    save(&out, model.to_string())?;
-    if let Some(path) = report {
-        save(&path, rows.iter().map(|row| format!("{row}\n")).collect())?;
+    match (start, count, options.text("--out")) {
+        (Some(start), Some(count), Some(out)) => Ok(Some((start..start + count, out))),
+        (None, None, None) => Ok(None),
+        _ => Err("--start, --count and --out go together".into()),
     }
-    print(Object::default().with("start", start).with("count", count))
 }
 
 fn search(options: &mut Options) -> Result<Settings<'static>, String> {
@@ -147,21 +158,27 @@ fn lesson(options: &mut Options) -> Result<Lesson<'static>, String> {
     Ok(Lesson { every: every(options)?, student, teacher: Settings { depth, ..student } })
 }
 
-/// Prints the result of `--seed`, or of each request on standard input.
+/// Gives the result of `--seed`, of a block of seeds, or of each request on standard input.
 fn answer(mut options: Options, result: impl Fn(u64) -> Object) -> Result<(), String> {
     let seed = options.number("--seed", 0..=MAX_SEED)?;
     let worker = options.text("--worker").is_some();
+    let block = block(&mut options)?;
     options.finish()?;
-    match (seed, worker) {
-        (Some(seed), false) => print(result(seed)),
-        (None, true) => io::stdin().lines().try_for_each(|line| {
+    match (seed, block, worker) {
+        (Some(seed), None, false) => print(result(seed)),
+        (None, Some((seeds, out)), false) => save(&out, lines(seeds.map(result))),
+        (None, None, true) => io::stdin().lines().try_for_each(|line| {
             let line = line.map_err(|error| format!("cannot read standard input: {error}"))?;
             let seed = requested_seed(&line).filter(|&seed| seed <= MAX_SEED);
             let complaint = || format!("expected a line such as {{\"seed\": 7}}, not `{line}`");
             print(result(seed.ok_or_else(complaint)?))
         }),
-        _ => Err("give either --seed N or --worker".into()),
+        _ => Err("give one of --seed N, --start N and --worker".into()),
     }
+}
+
+fn lines(results: impl IntoIterator<Item = Object>) -> String {
+    results.into_iter().map(|result| format!("{result}\n")).collect()
 }
 
 fn print(line: impl Display) -> Result<(), String> {

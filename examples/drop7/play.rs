@@ -2,12 +2,30 @@
 
 use crate::game::Game;
 use crate::json::Object;
-use crate::search::{Player, Settings};
+use crate::model::Model;
+use crate::rank::model_values;
+use crate::search::{Player, Settings, ranking};
 
 pub fn play(seed: u64, settings: Settings, max_moves: u64) -> Object {
     let mut player = Player::new(settings);
     let mut game = Game::new(seed);
     game.play_out(&mut player, max_moves);
+    result(seed, &game)
+        .with("completed_depth", player.completed_depth)
+        .with("work", player.work)
+        .with("cache_hits", player.cache_hits)
+}
+
+/// A game in which a ranker chooses every move, with no search.
+pub fn play_ranked(seed: u64, ranker: &Model, max_moves: u64) -> Object {
+    let mut game = Game::new(seed);
+    while !game.over && game.moves < max_moves {
+        game.step(ranking(&model_values(ranker, &game.position))[0]);
+    }
+    result(seed, &game)
+}
+
+fn result(seed: u64, game: &Game) -> Object {
     Object::of_seed(seed)
         .with("score", game.score)
         .with("moves", game.moves)
@@ -19,7 +37,4 @@ pub fn play(seed: u64, settings: Settings, max_moves: u64) -> Object {
         .with("board_clears", game.tally.board_clears)
         .with("numbered_cleared", game.tally.numbered_cleared)
         .with("covers_revealed", game.tally.covers_revealed)
-        .with("completed_depth", player.completed_depth)
-        .with("work", player.work)
-        .with("cache_hits", player.cache_hits)
 }

@@ -113,7 +113,7 @@ impl Key {
     }
 }
 
-fn model_values(model: &Model, position: &Position) -> Values {
+pub fn model_values(model: &Model, position: &Position) -> Values {
     array::from_fn(|column| {
         position.board.is_free(column).then(|| {
             let after = Afterstate::new(position, column);

@@ -4,7 +4,7 @@ use crate::grade::{Grade, spearman};
 use crate::imitate::Lesson;
 use crate::leaf::Leaf;
 use crate::model::{Kind, Model, Sample};
-use crate::play::play;
+use crate::play::{play, play_ranked};
 use crate::positions::whole_game;
 use crate::rank::{Policy, Rollouts};
 use crate::search::{Settings, Values};
@@ -92,6 +92,15 @@ fn policies_are_ranked_on_the_same_positions_and_key() {
     let total: f64 = covered.iter().map(|x| x.parse::<f64>().unwrap()).sum();
     let on_its_training_game = total / covered.len() as f64;
     assert!((on_its_training_game - 0.8).abs() < 0.05);
+}
+
+#[test]
+fn a_ranker_plays_until_the_game_ends_or_is_capped() {
+    let rollouts = Rollouts { every: 6, count: 8, horizon: 10 };
+    let (ranker, _) = train(Kind::Ranker, SEED..SEED + 1, |s| rollouts.samples(s)).unwrap();
+    assert_eq!(column(&play_ranked(SEED, &ranker, 2000), "censored"), ["false"]);
+    let capped = play_ranked(SEED, &ranker, 3);
+    assert_eq!([column(&capped, "moves"), column(&capped, "censored")], [["3"], ["true"]]);
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn a_request_gives_its_seed() {
 #[test]
 fn bad_arguments_are_refused_with_their_cause() {
     for (line, cause) in [
-        ("play", "--seed N or --worker"),
+        ("play", "one of --seed N"),
         ("play --seed", "needs a value"),
         ("play --seed 1 --seed 2", "twice"),
         ("play --seed 1 --dept 2", "--dept does not apply"),
