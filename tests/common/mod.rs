@@ -59,7 +59,8 @@ pub fn edited(text: &str, from: &str, to: &str) -> String {
 
 /// The folder of real results that the ignored tests read.
 pub fn real_data() -> PathBuf {
-    let folder = std::env::var_os("FOREWORD_REAL_DATA").expect("set FOREWORD_REAL_DATA to the folder of real results");
+    let folder = std::env::var_os("FOREWORD_REAL_DATA")
+        .expect("set FOREWORD_REAL_DATA to the folder of real results");
     Path::new(&folder).canonicalize().expect("FOREWORD_REAL_DATA names a folder")
 }
 
@@ -128,7 +129,11 @@ impl Project {
     /// The events of one kind in a study's log.
     pub fn events(&self, study: &str, kind: &str) -> Vec<Json> {
         let lines = self.lines(&format!("results/{study}/log.jsonl"));
-        lines.iter().filter_map(|line| serde_json::from_str::<Json>(line).ok()).filter(|event| event["event"] == kind).collect()
+        lines
+            .iter()
+            .filter_map(|line| serde_json::from_str::<Json>(line).ok())
+            .filter(|event| event["event"] == kind)
+            .collect()
     }
 
     /// The binary, with arguments split as a shell would.
@@ -157,10 +162,23 @@ impl Project {
     #[track_caller]
     pub fn git(&self, arguments: &str) -> String {
         let mut git = Command::new("git");
-        git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "init.defaultBranch=main"]);
-        git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").current_dir(self.root());
+        git.args([
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+            "-c",
+            "init.defaultBranch=main",
+        ]);
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .current_dir(self.root());
         let output = git.args(shell_words::split(arguments).unwrap()).output().unwrap();
-        assert!(output.status.success(), "git {arguments}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "git {arguments}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 }
@@ -169,7 +187,11 @@ impl Ran {
     pub fn of(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -198,6 +220,7 @@ impl Ran {
 
     #[track_caller]
     pub fn json(&self) -> Json {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error} in:\n{}\n{}", self.stdout, self.stderr))
     }
 }

@@ -54,7 +54,12 @@ fn each_mistake_is_named_at_its_line_with_a_mend() {
         (pass, &deep, 27, "nested more than 100"),
         (pass, &chain, 27, "nested more than 100"),
         (pass, &long, 27, "the limit is"),
-        ("target_effect = 25", "target_effect = 25\ncovariate = \"base.score\"", 24, "units_factor"),
+        (
+            "target_effect = 25",
+            "target_effect = 25\ncovariate = \"base.score\"",
+            24,
+            "units_factor",
+        ),
         ("{ shift = 0 }", "{ shift = 0 }\nunits_factor = 4", 9, "covariate"),
     ];
     let project = Project::with(STUDY);
@@ -68,21 +73,40 @@ fn each_mistake_is_named_at_its_line_with_a_mend() {
 
 #[test]
 fn a_fault_in_a_rule_is_underlined_through_escapes_and_line_breaks() {
-    let project = Project::with(&format!("{STUDY}[validity]\nnamed = \"\"\"\n  all(new.kind == \\\"x\\\") and\n  al(new.ok)\"\"\"\n"));
+    let project = Project::with(&format!(
+        "{STUDY}[validity]\nnamed = \"\"\"\n  all(new.kind == \\\"x\\\") and\n  al(new.ok)\"\"\"\n"
+    ));
     let error = project.run().exits(2).says("^^").json();
-    assert_eq!((&error["error"]["place"]["line"], &error["error"]["place"]["column"]), (&31.into(), &3.into()));
+    assert_eq!(
+        (&error["error"]["place"]["line"], &error["error"]["place"]["column"]),
+        (&31.into(), &3.into())
+    );
 }
 
 #[test]
 fn check_notes_a_gap_an_overlap_and_a_confound() {
     let project = Project::with(&format!("{STUDY}fail = \"upper(gain) < 10\"\n"));
-    project.foreword("check prereg/s.toml").exits(0).says("neither `pass` nor `fail`").says("both `pass` and `fail`");
+    project
+        .foreword("check prereg/s.toml")
+        .exits(0)
+        .says("neither `pass` nor `fail`")
+        .says("both `pass` and `fail`");
     project.write("prereg/s.toml", format!("{STUDY}fail = \"lower(gain) <= 0\"\n"));
     project.foreword("check prereg/s.toml").exits(0).never_says("neither").never_says("both");
 
-    let study = edited(&edited(STUDY, "shift = 0", "shift = 0, cache = 1"), "shift = 30", "shift = 30, cache = 2");
+    let study = edited(
+        &edited(STUDY, "shift = 0", "shift = 0, cache = 1"),
+        "shift = 30",
+        "shift = 30, cache = 2",
+    );
     project.write("prereg/s.toml", edited(&study, "{shift}", "{shift} {cache}"));
-    project.foreword("check prereg/s.toml").exits(0).says("differ in more than one param: `cache`, `shift`");
-    project.write("prereg/s.toml", format!("{STUDY}given = \"mean(base.score) > 1\"\n[analysis]\nlooks = 3\n"));
+    project
+        .foreword("check prereg/s.toml")
+        .exits(0)
+        .says("differ in more than one param: `cache`, `shift`");
+    project.write(
+        "prereg/s.toml",
+        format!("{STUDY}given = \"mean(base.score) > 1\"\n[analysis]\nlooks = 3\n"),
+    );
     project.foreword("check prereg/s.toml").exits(0).says("can never stop early");
 }

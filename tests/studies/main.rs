@@ -19,7 +19,8 @@ use serde_json::Value as Json;
 /// `shuffle` gives another order.
 fn sample(n: usize, mean: f64, sd: f64, shuffle: u32) -> Vec<f64> {
     let spread = (n as f64 * (n as f64 + 1.0) / 12.0).sqrt();
-    let mut values: Vec<f64> = (0..n).map(|at| mean + sd * (at as f64 - (n as f64 - 1.0) / 2.0) / spread).collect();
+    let mut values: Vec<f64> =
+        (0..n).map(|at| mean + sd * (at as f64 - (n as f64 - 1.0) / 2.0) / spread).collect();
     let mut random = foreword::stats::Mulberry32::new(shuffle);
     for at in (1..n).rev() {
         values.swap(at, random.next_u32() as usize % (at + 1));
@@ -30,13 +31,20 @@ fn sample(n: usize, mean: f64, sd: f64, shuffle: u32) -> Vec<f64> {
 /// A table whose rows are seeds from 0.
 fn table(columns: &[(&str, Vec<f64>)]) -> String {
     let header: String = columns.iter().map(|(name, _)| format!(",{name}")).collect();
-    let row = |seed: usize| format!("{seed}{}\n", columns.iter().map(|(_, values)| format!(",{}", values[seed])).collect::<String>());
+    let row = |seed: usize| {
+        format!(
+            "{seed}{}\n",
+            columns.iter().map(|(_, values)| format!(",{}", values[seed])).collect::<String>()
+        )
+    };
     format!("seed{header}\n{}", (0..columns[0].1.len()).map(row).collect::<String>())
 }
 
 /// A study of one `data` arm, `a`, on all of the rows of this table.
 fn of_table(table: &str, rest: &str) -> Project {
-    let project = Project::with(&format!("format = 1\n[arms.a]\ndata = \"a.csv\"\n[cohorts.main]\nrole = \"confirm\"\n{rest}"));
+    let project = Project::with(&format!(
+        "format = 1\n[arms.a]\ndata = \"a.csv\"\n[cohorts.main]\nrole = \"confirm\"\n{rest}"
+    ));
     project.write("a.csv", table);
     project
 }
@@ -61,5 +69,8 @@ fn verdict(project: &Project, code: i32) -> Json {
 #[track_caller]
 fn assert_near(found: &Json, expected: f64, tolerance: f64) {
     let number = found.as_f64().unwrap_or_else(|| panic!("{found} is not a number"));
-    assert!((number - expected).abs() <= tolerance, "{number} is not within {tolerance} of {expected}");
+    assert!(
+        (number - expected).abs() <= tolerance,
+        "{number} is not within {tolerance} of {expected}"
+    );
 }

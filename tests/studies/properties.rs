@@ -16,17 +16,23 @@ fn study(rest: &str) -> Result<Study, foreword::problem::Problem> {
          [estimates.x]\nvalue = 'mean(a.x)'\ntarget_effect = 3\n[estimates.y]\nvalue = 'median(a.y)'\ntarget_effect = 3\n{rest}"
     );
     let resolved = Study::resolve(Document::parse(&text)?, &mut |_, _| Err(String::new()));
-    resolved.inspect_err(|problem| assert!(text.get(problem.span.clone()).is_some(), "{problem:?} points outside the text"))
+    resolved.inspect_err(|problem| {
+        assert!(text.get(problem.span.clone()).is_some(), "{problem:?} points outside the text")
+    })
 }
 
 /// `order` is the order in which the results arrive.
 fn judge(study: &Study, mean: f64, order: impl Iterator<Item = usize>) -> Judgement {
     let (x, y, mut table) = (sample(40, mean, 5.0, 1), sample(40, 1.0, 5.0, 2), Table::default());
     for seed in order {
-        table.push(&Row::from_iter([("seed", seed as f64), ("x", x[seed]), ("y", y[seed])].map(|(name, n)| (name, Value::number(n)))));
+        table.push(&Row::from_iter(
+            [("seed", seed as f64), ("x", x[seed]), ("y", y[seed])]
+                .map(|(name, n)| (name, Value::number(n))),
+        ));
     }
     let mut course = Course::new(study, false);
-    recorded(study, &table, 0..40).for_each(|result| assert!(course.results.take(study, 0, 0, &result.unwrap())));
+    recorded(study, &table, 0..40)
+        .for_each(|result| assert!(course.results.take(study, 0, 0, &result.unwrap())));
     let tables = [table];
     let Step::End(ending) = course.next(study, &tables) else { panic!("every unit is in") };
     course.judge(study, &tables, ending)
@@ -38,7 +44,13 @@ fn outcome(pass: &str, mean: f64) -> Outcome {
 
 fn rule() -> impl Strategy<Value = String> {
     let checks = [
-        "lower(x) > 0", "lower(x) >= 2", "lower(y) > -1", "point(x) > 1", "all(a.x > -6)", "any(a.x > 11)", "count(a.x > 0) >= 25",
+        "lower(x) > 0",
+        "lower(x) >= 2",
+        "lower(y) > -1",
+        "point(x) > 1",
+        "all(a.x > -6)",
+        "any(a.x > 11)",
+        "count(a.x > 0) >= 25",
         "all(a.x > 0 where seed > 99)",
     ];
     prop::sample::select(checks.map(String::from).to_vec()).prop_recursive(3, 12, 2, |inner| {
@@ -54,7 +66,8 @@ fn rule() -> impl Strategy<Value = String> {
 fn soup() -> impl Strategy<Value = String> {
     let words = "( ( ) ) , x y a a.x a.y half seed 0 1 2 0.5 1e308 \"t\" + - * / > < == >= and or not where true lower( upper( point( mean( \
                  quantile( corr( count( all( any( every( at_least( identical( log( sd( é ` .";
-    prop::collection::vec(prop::sample::select(words.split(' ').collect::<Vec<_>>()), 0..14).prop_map(|words| words.join(" "))
+    prop::collection::vec(prop::sample::select(words.split(' ').collect::<Vec<_>>()), 0..14)
+        .prop_map(|words| words.join(" "))
 }
 
 proptest! {
