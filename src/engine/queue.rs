@@ -87,7 +87,12 @@ impl Queue {
     /// Puts back work that must be tried again, in its place in the cohort's order.
     pub fn put_back(&mut self, assignment: Assignment) {
         let at = self.ready.partition_point(|queued| queued.unit <= assignment.unit);
-        self.ready.insert(at, Assignment { follows: false, ..assignment });
+        // The arms of a timed unit that were lost together must stay together, on one node.
+        let is_sibling = |queued: &Assignment| {
+            (queued.unit, queued.condition) == (assignment.unit, assignment.condition)
+        };
+        let follows = self.timed && self.ready.range(..at).next_back().is_some_and(is_sibling);
+        self.ready.insert(at, Assignment { follows, ..assignment });
     }
 
     fn lay_out(&mut self, study: &Study, results: &Results) {

@@ -28,6 +28,9 @@ impl Interrupt {
                 signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED))?;
             }
         }
+        // Past `ulimit -f`, a write should fail with an error and not end us. Unlike ignoring the
+        // signal, catching it is not passed on to the arms.
+        signal_hook::flag::register(libc::SIGXFSZ, Arc::default())?;
         Ok(Self(()))
     }
 
