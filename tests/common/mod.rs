@@ -1,6 +1,8 @@
 //! A throwaway project, and the real binary to run in it.
 #![allow(dead_code, reason = "each test binary uses its own part of this")]
 
+pub mod arms;
+
 use std::{
     fs,
     path::{Path, PathBuf},
