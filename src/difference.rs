@@ -44,7 +44,8 @@ pub fn changes(from: &Json, to: &Json) -> Vec<Change> {
 
 fn compare(path: &mut Vec<String>, from: &Json, to: &Json, found: &mut Vec<Change>) {
     let mut inside = |step: String, from: &Json, to: &Json| {
-        path.push(step);
+        // A dot inside a key must not pass for one more step of the path.
+        path.push(if step.contains('.') { format!("{step:?}") } else { step });
         compare(path, from, to, found);
         path.pop();
     };

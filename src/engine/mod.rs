@@ -131,18 +131,14 @@ impl Runner {
                 .map_or(Ok(()), Err)?;
         }
         let (study, notes) = self.source.load(frozen)?;
-        match frozen {
-            Some(frozen) => edit_refusal(
-                &self.source,
-                self.history(),
-                frozen,
-                &study.document,
-                Some(&study.listings),
-            )
-            .map_or(Ok(()), Err)?,
-            None => crate::terminal::print_notes(&self.source.path, &study.document.text, &notes),
-        }
-        Ok(study)
+        let Some(frozen) = frozen else {
+            crate::terminal::print_notes(&self.source.path, &study.document.text, &notes);
+            return Ok(study);
+        };
+        let listings = Some(&study.listings);
+        // The file may have the same values in another order, and the record's order stands.
+        edit_refusal(&self.source, self.history(), frozen, &study.document, listings)
+            .map_or_else(|| Ok(frozen.study.clone()), Err)
     }
 
     /// Runs the pilot and the gate, and freezes an admitted study if `freeze` says to.

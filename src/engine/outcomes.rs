@@ -9,6 +9,7 @@ use crate::{
     judge::Place,
     number::counted,
     record::{Event, ROW_COUNT, Then},
+    rules::{Comparison, Scalar},
     store::Writer,
     study::{Arm, Cohort, Study},
     value::{CPU_SECONDS, MAX_RSS_BYTES, Row, Value, WALL_SECONDS},
@@ -87,9 +88,17 @@ impl<'a> Outcomes<'a> {
         arm.order(&mut rows);
         let (id, count) = (self.cohort.units.id(place.position), rows.len());
         for row in &mut rows {
-            row.set(id.kind().key(), id.value());
-            for (name, value) in self.study.conditions[place.condition].iter() {
-                row.set(name.clone(), value.clone());
+            let conditions = self.study.conditions[place.condition].iter();
+            let conditions = conditions.map(|(name, value)| (name.as_str(), value.clone()));
+            for (name, given) in conditions.chain([(id.kind().key(), id.value())]) {
+                // A rule that reads this field must not be shown what the arm was given instead.
+                let read = row.get(name).filter(|_| arm.reads_field(name));
+                if let Some(own) = read.filter(|own| {
+                    Scalar::from(*own).compare(Comparison::Equal, (&given).into()) != Some(true)
+                }) {
+                    return Err(format!("it reports {name} = {own}, but was given {given}"));
+                }
+                row.set(name, given);
             }
             if count > 1 {
                 row.set(ROW_COUNT, Value::Number(count as f64))

@@ -318,10 +318,10 @@ impl History {
                 self.freeze(plan, None, entry)?;
                 // A `data` file has to grow with its cohort.
                 self.data_files.clear();
-                self.refill_confirm();
             }
             Some(plan) => (self.frozen_mut()?.plan, self.refused) = (plan.clone(), refused),
         }
+        self.refill_confirm();
         Ok(())
     }
 

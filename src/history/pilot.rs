@@ -67,7 +67,8 @@ impl History {
         Some(self.gather(current, template.with_units(units.into_iter().collect())))
     }
 
-    /// Places the confirm results again, after their cohort has grown.
+    /// Places the confirm results again, after an amendment: their cohort may have grown, and
+    /// even the same values may be written with the arms in another order.
     pub(super) fn refill_confirm(&mut self) {
         let results = self
             .current

@@ -38,6 +38,8 @@ pub struct Writer {
     unsynced_rows: BTreeMap<usize, Vec<u8>>,
     unsynced_log: String,
     unsynced_traces: Vec<Trace>,
+    /// A write that failed. What is staged may rest on what it lost, so nothing more is written.
+    failure: Option<Error>,
     _lock: Lock,
 }
 
@@ -79,6 +81,7 @@ impl Writer {
             unsynced_rows: BTreeMap::new(),
             unsynced_log: String::new(),
             unsynced_traces: Vec::new(),
+            failure: None,
             _lock: lock,
         };
         writer.check_identity()?;
@@ -165,7 +168,8 @@ impl Writer {
         let traces = self
             .history
             .apply(&entry)
-            .map_err(|why| Error::usage(format!("the record cannot take this event: {why}")))?;
+            .map_err(|why| Error::usage(format!("the record cannot take this event: {why}")));
+        let traces = traces.inspect_err(|error| self.failure = Some(error.clone()))?;
         self.unsynced_log.push_str(&line);
         self.unsynced_traces.extend(traces);
         derived.map_or(Ok(()), |file| self.sync().and_then(|()| self.write_derived(file)))
@@ -214,6 +218,11 @@ impl Writer {
     }
 
     pub fn sync(&mut self) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        self.write_staged().inspect_err(|error| self.failure = Some(error.clone()))
+    }
+
+    fn write_staged(&mut self) -> Result<()> {
         let Some((head, false)) =
             self.history.head().map(|head| (head, self.unsynced_log.is_empty()))
         else {

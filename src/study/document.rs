@@ -164,6 +164,9 @@ fn explain(error: &toml::de::Error, text: &str) -> Problem {
             let problem = Problem::new(&span, message);
             match text.get(span.start..).and_then(|rest| rest.chars().next()) {
                 Some('“' | '”' | '‘' | '’') => problem.help("use plain quotes: \" or '"),
+                _ if text.trim_start().starts_with("```") => {
+                    problem.help("remove the Markdown fence around the study")
+                }
                 Some(space) if space.is_whitespace() && !space.is_ascii() => {
                     problem.help(format!("replace the character {space:?} with a plain space"))
                 }

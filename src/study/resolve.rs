@@ -321,7 +321,10 @@ fn check_settings(document: &Document, file: &StudyFile) -> Result<(), Problem> 
 
 fn conditions(document: &Document, file: &StudyFile) -> Result<Vec<Row>, Problem> {
     let mut combinations = vec![Row::default()];
-    for (name, values) in file.run.conditions.iter().flatten() {
+    // By name, since the order of keys is not part of the study's hash.
+    for (name, values) in
+        file.run.conditions.iter().flatten().collect::<std::collections::BTreeMap<_, _>>()
+    {
         let fault = |message: &str| Err(document.at_key(&["run", "conditions", name], message));
         let spelt: IndexSet<String> = values
             .iter()

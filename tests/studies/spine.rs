@@ -309,3 +309,35 @@ fn a_running_study_is_stopped_from_another_terminal() {
     assert!(stopped["units"]["analysed"].as_u64().unwrap() <= 20);
     assert_eq!(verdict(&project, 3), stopped);
 }
+
+/// A run that has stopped at seed 2020, and goes on once `mended` exists.
+fn halfway(study: &str) -> Project {
+    let project = Project::with(study);
+    project.edit("arm.sh", "shift=$2", "shift=$2\n[ $seed -ne 2020 ] || [ -e mended ] || exit 9");
+    project.run().exits(6);
+    project.write("mended", "");
+    project
+}
+
+#[test]
+fn an_amendment_that_reorders_the_arms_does_not_swap_their_rows() {
+    let project = halfway(STUDY);
+    let base = "[arms.base]\nparams = { shift = 0 }\n";
+    project.write("prereg/s.toml", edited(&edited(STUDY, base, ""), "Is new", "Is the new") + base);
+    project.foreword("amend prereg/s.toml --reason wording").exits(0);
+    assert_eq!(verdict(&project, 0)["estimates"], verdict(&Project::with(STUDY), 0)["estimates"]);
+}
+
+#[test]
+fn a_hypothesis_cannot_be_removed_by_naming_it_like_prose() {
+    let project =
+        halfway(&format!("{STUDY}[hypotheses.\"ahead.claim\"]\npass = 'point(gain) > 99'\n"));
+    project.write("prereg/s.toml", STUDY).foreword("amend prereg/s.toml --reason typo").exits(4);
+}
+
+#[test]
+fn a_rule_never_reads_a_condition_in_place_of_what_the_arm_reported() {
+    let study = edited(STUDY, "[run]", "[run]\nconditions = { ok = [1] }");
+    let project = Project::with(&format!("{study}[validity]\nechoed = 'all(new.ok == ok)'\n"));
+    project.run().exits(6).says("it reports ok = 0, but was given 1");
+}
