@@ -1,8 +1,6 @@
 //! One rule written for several arms.
 
-mod common;
-
-use common::{Project, STUDY};
+use crate::common::{Project, STUDY};
 
 fn with_validity(rule: &str) -> Project {
     Project::with(&format!("{STUDY}\n[validity]\nrule = {rule:?}\n"))
