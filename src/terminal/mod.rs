@@ -15,7 +15,7 @@ pub use progress::{Progress, rate};
 use crate::{
     error::{Error, Located, Status, shown},
     problem::Problem,
-    report::text::{Page, Tone, plain},
+    report::text::{Page, Tone, plain, wrap},
 };
 
 /// Writes styled text to standard error. A closed pipe is no reason to stop a run.
@@ -36,14 +36,24 @@ pub fn render_notes(notes: &Located) -> String {
     render_located(&Level::NOTE, notes)
 }
 
+/// Wraps a message for a terminal. A log is searched, so there it stays on one line.
+fn fitted(text: &str, margin: usize) -> String {
+    if std::io::stderr().is_terminal() { wrap(text, margin).join("\n") } else { plain(text) }
+}
+
 fn render_located(level: &Level, located: &Located) -> String {
     let render = |problem: &Problem| {
         let place = AnnotationKind::Primary.span(problem.span.clone());
         let snippet = Snippet::source(&located.text).path(plain(&located.path)).annotation(place);
-        let help = problem.help.iter().map(|help| Level::HELP.message(plain(help)));
-        let group =
-            level.clone().primary_title(plain(&problem.message)).element(snippet).elements(help);
-        Renderer::styled().term_width(80).render(&[group]) + "\n\n"
+        let help =
+            problem.help.iter().map(|help| Level::HELP.message(fitted(help, "    = help: ".len())));
+        let group = level
+            .clone()
+            .primary_title(fitted(&problem.message, "incomplete: ".len()))
+            .element(snippet)
+            .elements(help);
+        // The quoted line is the user's, and a CI runner acts on this mark anywhere in a line.
+        Renderer::styled().term_width(80).render(&[group]).replace("##[", "##\\[") + "\n\n"
     };
     located.problems.iter().map(render).collect()
 }
@@ -59,7 +69,6 @@ pub fn render_error(error: &Error) -> String {
     }
     let mut page = Page::default();
     if !std::io::stderr().is_terminal() {
-        // A log is searched, so each message stays on one line there.
         page.labelled(Tone::Bad, word, &error.message);
         error.help.iter().for_each(|help| page.labelled(Tone::Strong, "help", help));
         return page.finish();
@@ -68,10 +77,10 @@ pub fn render_error(error: &Error) -> String {
     let (cause, evidence) = error.message.split_once('\n').unwrap_or((&error.message, ""));
     page.tagged(0, Tone::Bad, &format!("{word}: "), cause);
     page.verbatim(0, evidence);
-    for help in error.help.iter().flat_map(|help| help.lines()) {
+    for (index, help) in error.help.iter().flat_map(|help| help.lines()).enumerate() {
         let (prose, command) =
             help.find(": foreword ").map_or((help, ""), |colon| help.split_at(colon + 1));
-        page.tagged(0, Tone::Strong, "help: ", prose);
+        page.tagged(0, Tone::Strong, if index == 0 { "help: " } else { "      " }, prose);
         page.verbatim("help: ".len(), command.trim_start());
     }
     page.finish()

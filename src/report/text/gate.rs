@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Page, Tone};
+use super::{
+    Page, Tone,
+    checks::{self, Line},
+};
 use crate::{
     gate::Advice,
     number::{count, counted, duration, readable, significant},
@@ -61,48 +64,51 @@ pub fn gate_summary(gate: &Gate) -> String {
     }
 }
 
+/// Why the gate decided as it did. Too few units is only one of the causes.
+fn headline(gate: &Gate) -> String {
+    let units = counted(gate.units, "unit");
+    let Some(bound) = binding(gate).filter(|_| !gate.admitted) else {
+        return format!(
+            "{units} {} detect the target effect",
+            if gate.admitted { "can" } else { "cannot" }
+        );
+    };
+    let name = &bound.estimate;
+    let cause = match bound.floor {
+        _ if bound.distance <= 0.0 => format!("the target of `{name}` is on the failing side"),
+        None => format!("the pilot gives no floor for `{name}`"),
+        Some(floor) if floor <= bound.distance => format!("{units} would give `{name}` no bound"),
+        Some(_) => format!("{units} cannot detect the target effect"),
+    };
+    let needed = gate.units_needed.map(|needed| format!("; it would take {}", count(needed)));
+    cause + &needed.unwrap_or_default()
+}
+
 pub fn gate(view: &GateView) -> String {
     let (mut page, gate) = (Page::default(), view.gate);
-    let units = counted(gate.units, "unit");
-    match gate.admitted {
-        true => page.tagged(
-            0,
-            Tone::Good,
-            "ADMITTED  ",
-            &format!("{}: {units} can detect the target effect.", view.study),
-        ),
-        false => page.tagged(
-            0,
-            Tone::Bad,
-            "REFUSED  ",
-            &format!("{}: {units} cannot detect the target effect.", view.study),
-        ),
-    }
+    let (tone, word) =
+        if gate.admitted { (Tone::Good, "ADMITTED  ") } else { (Tone::Bad, "REFUSED  ") };
+    page.tagged(0, tone, word, &format!("{}: {}.", view.study, headline(gate)));
     page.heading(&match gate.pilot_units {
         0 => "Floors, from `min_sd` alone".into(),
         pilot => format!("Floors, from a pilot of {}", count(pilot)),
     });
-    gate.bounds.iter().for_each(|one| bound(&mut page, one));
-    view.oddities.iter().for_each(|oddity| page.tagged(2, Tone::Doubtful, "!   ", oddity));
-    page.prose(
-        2,
-        "The floor is the smallest true effect that the cohort would detect at that power.",
-    );
+    checks::write(&mut page, &Vec::from_iter(gate.bounds.iter().map(bound)));
+    view.oddities.iter().for_each(|oddity| page.tagged(2, Tone::Doubtful, "note: ", oddity));
+    if gate.bounds.iter().any(|bound| bound.floor.is_some()) {
+        page.prose(2, "A floor is the smallest true effect that the cohort detects at that power.");
+    }
     gate.cost.iter().for_each(|cost| self::cost(&mut page, view, cost));
     advice(&mut page, view);
     page.gap();
-    page.labelled(Tone::Strong, view.next.0, view.next.1);
+    page.next(view.next.0, view.next.1);
     page.finish()
 }
 
-fn bound(page: &mut Page, bound: &GatedBound) {
-    let (tone, word) = if bound.admitted { (Tone::Good, "yes ") } else { (Tone::Bad, "no  ") };
-    let stratum =
-        bound.stratum.as_ref().map_or(String::new(), |stratum| format!(" where {stratum}"));
-    let floor = bound.floor.map_or("no floor".into(), |floor| {
+fn bound(bound: &GatedBound) -> Line {
+    let mut lines = vec![bound.floor.map_or("no floor".into(), |floor| {
         format!("floor {} against {}", readable(floor), target(bound))
-    });
-    page.tagged(2, tone, word, &format!("{}{stratum}:  {floor}", bound.rule));
+    })];
     let mut facts =
         Vec::from_iter(bound.units_needed.map(|units| format!("needs {}", counted(units, "unit"))));
     facts.extend(bound.sd.map(|sd| format!("sd {}", readable(sd))));
@@ -111,8 +117,14 @@ fn bound(page: &mut Page, bound: &GatedBound) {
         significant(bound.alpha, 3),
         significant(100.0 * bound.power, 3)
     ));
-    page.prose(6, &facts.join("; "));
-    bound.reason.iter().for_each(|reason| page.prose(6, reason));
+    lines.extend(bound.floor.map(|_| facts.join("; ")));
+    lines.extend(bound.reason.clone());
+    Line {
+        question: format!("{}{}", bound.rule, checks::within(bound.stratum.as_deref())),
+        holds: Some(bound.admitted),
+        tone: if bound.admitted { Tone::Good } else { Tone::Bad },
+        numbers: lines.join("\n"),
+    }
 }
 
 fn cost(page: &mut Page, view: &GateView, cost: &Cost) {
@@ -193,9 +205,7 @@ fn advice(page: &mut Page, view: &GateView) {
     if *cheap_arm_pays == Some(false) {
         page.prose(2, "Running one arm on more units would not pay here.");
     }
-    for (index, design) in
-        designs.iter().enumerate().filter(|(index, _)| view.gate.admitted || index == cheapest)
-    {
+    for (index, design) in designs.iter().enumerate() {
         page.heading(&format!(
             "For {}{}, set:",
             design.name,

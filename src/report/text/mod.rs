@@ -1,5 +1,6 @@
 //! Text for a terminal of 80 columns. Styles are stripped where they are not wanted.
 
+mod checks;
 mod gate;
 mod verdict;
 
@@ -7,6 +8,7 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 pub use gate::{GateView, gate, gate_summary};
+use textwrap::core::display_width;
 pub use verdict::{estimates, verdict};
 
 use crate::record::{Outcome, Validity};
@@ -42,6 +44,18 @@ fn tie_quotes(text: &str) -> String {
         if is_quoted(index) && piece.len() < 60 { piece.replace(' ', TIE) } else { (*piece).into() }
     });
     tied.collect::<Vec<_>>().join("`")
+}
+
+/// [`plain`] lines that fit beside a margin. No word is broken, so a path stays whole.
+pub fn wrap(text: &str, margin: usize) -> Vec<String> {
+    let options = textwrap::Options::new(WIDTH.saturating_sub(margin).max(20))
+        .break_words(false)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+    let text = tie_quotes(&plain(text.trim()));
+    // A break can bring a runner's mark to the start of a line, so each is made plain again.
+    textwrap::wrap(&text, options).iter().map(|line| plain(&line.replace(TIE, " "))).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,27 +123,34 @@ impl Page {
 
     /// A styled tag, and prose that wraps beside it.
     pub fn tagged(&mut self, indent: usize, tone: Tone, tag: &str, text: &str) {
-        let hang = indent + tag.chars().count();
-        let options = textwrap::Options::new(WIDTH.saturating_sub(hang).max(30))
-            .break_words(false)
-            .word_separator(textwrap::WordSeparator::AsciiSpace)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation)
-            .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
-        let text = tie_quotes(&plain(text.trim()));
-        for (index, line) in textwrap::wrap(&text, options).iter().enumerate() {
-            let line = &line.replace(TIE, " ");
+        self.hanging(&" ".repeat(indent), tone, tag, text);
+    }
+
+    fn hanging(&mut self, lead: &str, tone: Tone, tag: &str, text: &str) {
+        let lead = plain(lead);
+        let hang = display_width(&lead) + display_width(tag);
+        for (index, line) in wrap(text, hang).iter().enumerate() {
             let lead = if index == 0 && !tag.is_empty() {
-                format!("{:indent$}{}", "", tone.paint(tag))
+                format!("{lead}{}", tone.paint(tag))
             } else {
                 " ".repeat(hang)
             };
-            let _ = writeln!(self.0, "{}", format!("{lead}{}", plain(line)).trim_end());
+            let _ = writeln!(self.0, "{}", format!("{lead}{line}").trim_end());
         }
     }
 
     /// `label: text`, unwrapped, so that a path or a command in it stays whole.
     pub fn labelled(&mut self, tone: Tone, label: &str, text: &str) {
         let _ = writeln!(self.0, "{}: {}", tone.paint(label), plain(text));
+    }
+
+    /// What to type next. The command has a line of its own if the two do not fit on one.
+    pub fn next(&mut self, label: &str, command: &str) {
+        if display_width(label) + ": ".len() + display_width(command) <= WIDTH {
+            return self.labelled(Tone::Strong, label, command);
+        }
+        let _ = writeln!(self.0, "{}:", Tone::Strong.paint(label));
+        self.verbatim(2, command);
     }
 
     /// One unwrapped line of cells that the caller has padded, each with its own style.

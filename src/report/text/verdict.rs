@@ -2,29 +2,20 @@
 
 use indexmap::IndexMap;
 
-use super::{Page, Tone};
-use crate::{
-    number::{count, counted, readable, significant},
-    record::{CheckResult, EstimateResult, Evidence, Gate, Outcome, RulePart, Validity, Verdict},
+use super::{
+    Page, Tone,
+    checks::{self, Line},
 };
-
-fn tone(outcome: Outcome) -> Tone {
-    match outcome {
-        Outcome::Pass => Tone::Good,
-        Outcome::Fail => Tone::Bad,
-        Outcome::Inconclusive => Tone::Doubtful,
-        Outcome::None => Tone::Strong,
-    }
-}
+use crate::{
+    number::{count, counted, duration, readable, significant},
+    record::{EstimateResult, Evidence, Gate, Spent, Validity, Verdict},
+};
 
 /// `record` is the record's folder, as it would be typed.
 pub fn verdict(verdict: &Verdict, gate: Option<&Gate>, record: &str) -> String {
     let mut page = Page::default();
-    let (tone, word) = match (verdict.validity, verdict.outcome) {
-        (Validity::Invalid, _) => (Tone::Bad, "INVALID".into()),
-        (_, Outcome::None) => (Tone::Strong, "EXPLORATORY".into()),
-        (_, outcome) => (tone(outcome), outcome.to_string().to_uppercase()),
-    };
+    let (tone, word) = Tone::of_verdict(verdict.validity, verdict.outcome);
+    let word = word.to_uppercase();
     let title = verdict.title.as_ref().map_or(String::new(), |title| format!(": {title}"));
     page.tagged(
         0,
@@ -33,31 +24,13 @@ pub fn verdict(verdict: &Verdict, gate: Option<&Gate>, record: &str) -> String {
         &format!("{}{title}\n{}", verdict.study, basis(verdict)),
     );
 
-    for (name, hypothesis) in &verdict.hypotheses {
-        page.gap();
-        let secondary = if hypothesis.primary { "" } else { " (secondary)" };
-        let claim = hypothesis.claim.as_ref().map_or(String::new(), |claim| format!(": {claim}"));
-        page.tagged(
-            0,
-            self::tone(hypothesis.outcome),
-            &format!("{}  ", hypothesis.outcome),
-            &format!("{name}{secondary}{claim}"),
-        );
-        hypothesis.checks.iter().for_each(|one| check(&mut page, one, ""));
-        page.prose(2, &hypothesis.reason);
-        hypothesis.next.iter().for_each(|next| page.prose(2, &format!("Next: {next}")));
-    }
-    estimates(&mut page, &verdict.estimates, gate);
-    if !verdict.validity_checks.is_empty() {
-        page.heading("Validity");
-        for (name, result) in &verdict.validity_checks {
-            match &result.checks[..] {
-                [only] if result.holds == Some(true) => {
-                    mark(&mut page, only, &format!("{name}: {}", only.observed))
-                }
-                checks => checks.iter().for_each(|one| check(&mut page, one, &format!("{name}: "))),
-            }
-        }
+    if verdict.validity == Validity::Invalid {
+        validity(&mut page, verdict);
+        page.prose(2, "An invalid run says nothing of its claims. Mend the cause, and run a new study that supersedes this one.");
+    } else {
+        hypotheses(&mut page, verdict);
+        estimates(&mut page, &verdict.estimates, gate);
+        validity(&mut page, verdict);
     }
     for (heading, lines) in
         [("Notes", notes(verdict)), ("Limitations", verdict.limitations.clone())]
@@ -68,9 +41,37 @@ pub fn verdict(verdict: &Verdict, gate: Option<&Gate>, record: &str) -> String {
         }
     }
     page.gap();
+    let Spent { wall_seconds, cpu_seconds, .. } = verdict.cost;
+    if wall_seconds > 0.0 {
+        let cpu = (cpu_seconds > 0.0).then(|| format!(", {} of CPU", duration(cpu_seconds)));
+        let wall = duration(wall_seconds);
+        page.labelled(
+            Tone::Strong,
+            "Cost",
+            &format!("{wall} on one job{}", cpu.unwrap_or_default()),
+        );
+    }
     page.labelled(Tone::Strong, "Record", &format!("{record}/verdict.json"));
-    page.labelled(Tone::Strong, "Recompute it", &format!("foreword audit {record}"));
+    page.next("Recompute it", &format!("foreword audit {record}"));
     page.finish()
+}
+
+fn hypotheses(page: &mut Page, verdict: &Verdict) {
+    for (name, hypothesis) in &verdict.hypotheses {
+        page.gap();
+        let secondary = if hypothesis.primary { "" } else { " (secondary)" };
+        let claim = hypothesis.claim.as_ref().map_or(String::new(), |claim| format!(": {claim}"));
+        page.tagged(
+            0,
+            Tone::of_verdict(Validity::Valid, hypothesis.outcome).0,
+            &format!("{}  ", hypothesis.outcome),
+            &format!("{name}{secondary}{claim}"),
+        );
+        let lines = hypothesis.checks.iter().map(|check| Line::of(check, None));
+        checks::write(page, &Vec::from_iter(lines));
+        page.prose(2, &hypothesis.reason);
+        hypothesis.next.iter().for_each(|next| page.prose(2, &format!("Next: {next}")));
+    }
 }
 
 fn basis(verdict: &Verdict) -> String {
@@ -89,27 +90,20 @@ fn basis(verdict: &Verdict) -> String {
     )
 }
 
-fn mark(page: &mut Page, check: &CheckResult, text: &str) {
-    let (tone, word) = match (check.holds, check.part) {
-        (None, _) => (Tone::Doubtful, "?   "),
-        (Some(true), RulePart::Fail) => (Tone::Bad, "yes "),
-        (Some(true), _) => (Tone::Good, "yes "),
-        (Some(false), RulePart::Fail) => (Tone::Strong, "no  "),
-        (Some(false), _) => (Tone::Bad, "no  "),
-    };
-    page.tagged(2, tone, word, text);
-}
-
-fn check(page: &mut Page, check: &CheckResult, name: &str) {
-    let part = match check.part {
-        RulePart::Given => "given ",
-        RulePart::Fail => "fail if ",
-        RulePart::Pass => "pass if ",
-        RulePart::Validity => "",
-    };
-    let stratum =
-        check.stratum.as_ref().map_or(String::new(), |stratum| format!(" where {stratum}"));
-    mark(page, check, &format!("{name}{part}{}{stratum}:  {}", check.rule, check.observed));
+/// A rule that simply holds is named, and any other spelt out.
+fn validity(page: &mut Page, verdict: &Verdict) {
+    if verdict.validity_checks.is_empty() {
+        return;
+    }
+    page.heading("Validity");
+    let lines = verdict.validity_checks.iter().flat_map(|(name, result)| {
+        let brief = result.holds == Some(true) && result.checks.len() == 1;
+        result.checks.iter().map(move |check| {
+            let line = Line::of(check, Some(name));
+            if brief { Line { question: name.clone(), ..line } } else { line }
+        })
+    });
+    checks::write(page, &Vec::from_iter(lines));
 }
 
 pub fn estimates(
