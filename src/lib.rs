@@ -1,5 +1,6 @@
 //! Preregistered computational experiments.
 
+pub mod audit;
 pub mod commands;
 pub mod difference;
 pub mod digest;

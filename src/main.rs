@@ -59,6 +59,8 @@ enum Command {
     Audit(commands::audit::Args),
     /// Work out a detection floor, or the units needed, with no study file
     Floor(commands::floor::Args),
+    /// Show which units are leased and opened, or find free seeds
+    Seeds(commands::seeds::Args),
     /// Print a JSON Schema
     Schema {
         #[arg(value_enum, default_value_t)]
@@ -89,6 +91,7 @@ fn dispatch(command: Command) -> Result<Output> {
         Command::Amend(args) => commands::amend::amend(args),
         Command::Withdraw(args) => commands::withdraw::withdraw(args),
         Command::Audit(args) => commands::audit::audit(args),
+        Command::Seeds(args) => commands::seeds::seeds(args),
         Command::Schema { which } => Ok(commands::schema::schema(which)),
         Command::Floor(args) => commands::floor::floor(args),
         Command::Completions { shell } => Ok(commands::completions::completions(shell, parser())),

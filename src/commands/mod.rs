@@ -1,6 +1,7 @@
 //! One file for each command. A command returns what to print, and prints nothing but progress.
 
 pub mod amend;
+mod annotations;
 pub mod audit;
 pub mod check;
 pub mod completions;
@@ -11,6 +12,8 @@ mod outcome;
 pub mod plan;
 pub mod run;
 pub mod schema;
+mod scope;
+pub mod seeds;
 pub mod status;
 pub mod stop;
 pub mod withdraw;
@@ -45,6 +48,26 @@ pub struct Placement {
     /// Run on agents: "slurm", "slurm -p gpu", or a prefix such as "ssh node7". May be repeated
     #[arg(long, value_name = "LAUNCHER")]
     pub on: Vec<Launcher>,
+    #[command(flatten)]
+    pub signing: Signing,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Signing {
+    /// Sign the freeze, the verdict, and any amendment or withdrawal with this SSH key
+    #[arg(long, value_name = "KEY", env = "FOREWORD_SIGNING_KEY", hide_env_values = true)]
+    sign: Option<std::ffi::OsString>,
+}
+
+impl Signing {
+    /// A key that is not there is an error now, and not after a long run.
+    fn options(self) -> Result<Options> {
+        let key = self.sign.filter(|key| !key.is_empty()).map(PathBuf::from);
+        if let Some(key) = &key {
+            std::fs::File::open(key).map_err(Error::io("read the signing key", key))?;
+        }
+        Ok(Options { key, ..Options::default() })
+    }
 }
 
 impl Placement {
@@ -52,7 +75,10 @@ impl Placement {
         let source = StudySource::find(&self.file)?;
         // A file that does not parse should leave nothing behind, not even a lock.
         source.document()?;
-        Runner::open(source, Options { jobs: self.jobs, on: self.on, results })
+        Runner::open(
+            source,
+            Options { jobs: self.jobs, on: self.on, results, ..self.signing.options()? },
+        )
     }
 }
 

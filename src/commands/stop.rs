@@ -2,9 +2,9 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use super::{Output, Reason, outcome};
+use super::{Output, Reason, Signing, outcome};
 use crate::{
-    engine::{Options, Runner},
+    engine::Runner,
     error::{Error, Result, Status},
     store::{StudyLock, StudySource, read_standing},
 };
@@ -15,14 +15,16 @@ pub struct Args {
     pub file: PathBuf,
     #[command(flatten)]
     pub reason: Reason,
+    #[command(flatten)]
+    pub signing: Signing,
 }
 
 /// A running study is asked to record the stop itself, since a record has one writer.
 pub fn stop(args: Args) -> Result<Output> {
     let (source, reason) = (StudySource::find(&args.file)?, args.reason.text()?);
-    let mut asked = false;
+    let (options, mut asked) = (args.signing.options()?, false);
     let mut runner = loop {
-        if let Some(runner) = Runner::try_open(source.clone(), Options::default())? {
+        if let Some(runner) = Runner::try_open(source.clone(), options.clone())? {
             break runner;
         }
         if read_standing(&source.record(), &Default::default())?
@@ -38,7 +40,9 @@ pub fn stop(args: Args) -> Result<Output> {
         asked = true;
         std::thread::sleep(Duration::from_millis(20));
     };
-    if !(asked && runner.history().is_closed()) {
+    if asked && runner.history().is_closed() {
+        runner.sign_head()?;
+    } else {
         runner.stop(reason)?;
     }
     let verdict = runner.verdict().expect("a stopped study has its verdict");

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Output, stop::Args};
 use crate::{
-    engine::{Options, Runner},
+    engine::Runner,
     error::{Result, Status, shown},
     report::text::Page,
     store::StudySource,
@@ -12,7 +12,7 @@ use crate::{
 
 pub fn withdraw(args: Args) -> Result<Output> {
     let reason = args.reason.text()?;
-    let mut runner = Runner::open(StudySource::find(&args.file)?, Options::default())?;
+    let mut runner = Runner::open(StudySource::find(&args.file)?, args.signing.options()?)?;
     runner.withdraw(reason)?;
     let name = &runner.source.name;
     let mut page = Page::default();

@@ -93,7 +93,8 @@ impl Runner {
             ));
         }
         let own = self.history().standing.as_ref().map(|standing| standing.record);
-        self.others = self.source.project.standings()?;
+        let project = &self.source.project;
+        self.others = project.standings_with(project.removed_standings())?;
         self.others.retain(|other| Some(other.record) != own);
         if self.history().stopped.is_none() {
             self.record.record(Event::Stop { reason })?;
@@ -114,6 +115,11 @@ impl Runner {
                     typed(&self.source.path)
                 ))),
         }
+    }
+
+    /// Signs the verdict that another process came to at this one's request.
+    pub fn sign_head(&self) -> Result<()> {
+        self.history().head().map_or(Ok(()), |(_, event)| self.record.sign(event))
     }
 
     pub fn verdict(&self) -> Option<&crate::record::Verdict> {

@@ -9,12 +9,12 @@ mod pinning;
 mod prepare;
 mod queue;
 
-use std::{path::PathBuf, sync::Arc, time::Instant};
+use std::{cell::OnceCell, path::PathBuf, sync::Arc, time::Instant};
 
 pub use collect::setup;
 pub use dispatch::{program, unit};
 pub use pinning::{pin_arms, stale_pins};
-pub use prepare::{edit_refusal, lease_refusal};
+pub use prepare::{edit_refusal, lease_refusal, unknown_superseded, unmet, why_unmet};
 
 use crate::{
     VERSION,
@@ -25,7 +25,7 @@ use crate::{
     judge::Step,
     lease::Standing,
     pins::Watch,
-    record::{Closing, EarlierStudy, Event, Gate, Role, Verdict},
+    record::{Closing, Event, Gate, Role, Verdict},
     store::{StudyLock, StudySource, Writer, git},
     study::Study,
 };
@@ -36,6 +36,8 @@ pub struct Options {
     pub on: Vec<Launcher>,
     /// A folder for the record, in place of the project's `results/`.
     pub results: Option<PathBuf>,
+    /// The SSH key that signs what is recorded.
+    pub key: Option<PathBuf>,
 }
 
 /// How far a study got.
@@ -58,6 +60,8 @@ pub struct Runner {
     watch: Option<Watch>,
     /// The project's other records.
     others: Vec<Standing>,
+    /// Those that only git holds. Its history is read once.
+    removed: OnceCell<Vec<Standing>>,
     preflown: bool,
     began: Instant,
 }
@@ -86,8 +90,10 @@ impl Runner {
             &if inside { source.name.clone() } else { folder.display().to_string() },
         );
         let Some(held) = lock.take()? else { return Ok(None) };
+        let mut record = Writer::open(folder, &source.name, journal, inside, held)?;
+        record.key = options.key.clone();
         Ok(Some(Self {
-            record: Writer::open(folder, &source.name, journal, inside, held)?,
+            record,
             interrupt: Interrupt::install()
                 .map_err(|cause| Error::usage(format!("cannot catch signals: {cause}")))?,
             options: Options { results: options.results.filter(|_| !inside), ..options },
@@ -96,6 +102,7 @@ impl Runner {
             pool: None,
             watch: None,
             others: Vec::new(),
+            removed: OnceCell::new(),
             preflown: false,
             began: Instant::now(),
         }))
@@ -260,39 +267,12 @@ impl Runner {
             .repository
             .as_ref()
             .and_then(|_| git::ask(&project.root, &["rev-parse", "--verify", "--quiet", "HEAD"]));
+        let own = self.history().standing.as_ref();
         let closing = Closing {
             foreword: VERSION.into(),
             git_commit,
-            earlier_studies: self.earlier_studies(),
+            earlier_studies: own.map_or(Vec::new(), |own| own.earlier_studies(&self.others)),
         };
         self.record.close(closing).map(|verdict| Reached::Verdict(verdict.into()))
-    }
-
-    /// The studies that this one supersedes, however indirectly, and those that tried the same arms.
-    fn earlier_studies(&self) -> Vec<EarlierStudy> {
-        let Some(own) = &self.history().standing else { return Vec::new() };
-        let mut superseded: indexmap::IndexSet<&String> = own.supersedes.iter().collect();
-        let mut next = 0;
-        while let Some(&name) = superseded.get_index(next) {
-            superseded.extend(
-                self.others
-                    .iter()
-                    .filter(|other| other.study == *name)
-                    .flat_map(|other| &other.supersedes),
-            );
-            next += 1;
-        }
-        let earlier = self.others.iter().map(|other| {
-            let shared = own.arms.intersection(&other.arms).count();
-            let same_arms = shared >= own.arms.len().min(other.arms.len()).clamp(1, 2);
-            EarlierStudy {
-                study: other.study.clone(),
-                superseded: superseded.contains(&other.study),
-                same_arms: same_arms && !other.opened.is_empty(),
-                outcome: other.verdict.map(|(_, outcome)| outcome),
-                withdrawn: other.withdrawn,
-            }
-        });
-        earlier.filter(|study| study.superseded || study.same_arms).collect()
     }
 }

@@ -9,6 +9,7 @@ use crate::{
     lease::{self, Bank, Conflict, Standing},
     number::count,
     pins::Watch,
+    problem::Problem,
     record::{Event, Listings, Pins, Version},
     store::{Lock, StudySource, read_record},
     study::{Amendable, Document, Study},
@@ -113,6 +114,33 @@ pub fn lease_refusal(
     (!problems.is_empty()).then(|| source.fault(Status::Refused, &study.document, problems))
 }
 
+/// The error for a study that supersedes one of which the project has no record.
+pub fn unknown_superseded(
+    source: &StudySource,
+    study: &Study,
+    others: &[Standing],
+) -> Option<Error> {
+    let unknown = |name: &&String| others.iter().all(|other| other.study != **name);
+    let name = study.supersedes.iter().find(unknown)?;
+    let message = format!("there is no record of a study `{name}` to supersede");
+    let problem = study.document.at_value(&["supersedes"], message);
+    Some(source.fault(Status::Error, &study.document, vec![problem]))
+}
+
+/// Why the record in `results/<name>` does not meet a requirement, if it does not.
+pub fn why_unmet(name: &str, record: Option<&Standing>, others: &[Standing]) -> Option<String> {
+    // The journal may know of a withdrawal that the folder no longer shows.
+    let known = record.and_then(|own| others.iter().find(|other| other.record == own.record));
+    match known.filter(|known| known.study == name) {
+        Some(known) => known.why_not_a_standing_pass(others),
+        None => Some("has no record".into()),
+    }
+}
+
+pub fn unmet(study: &Study, name: &str, why: &str) -> Problem {
+    study.document.at_value(&["requires"], format!("this study requires `{name}`, which {why}"))
+}
+
 impl Runner {
     /// Holds the study against the project's other records.
     pub(super) fn check_project(&mut self, study: &Study, pins: Option<&Pins>) -> Result<()> {
@@ -131,7 +159,9 @@ impl Runner {
                 vec![problem.help("with --results, each cohort needs `count` or `reuse`")],
             ));
         }
-        let (standings, banks) = (source.project.standings()?, source.project.banks()?);
+        let project = &source.project;
+        let removed = self.removed.get_or_init(|| project.removed_standings()).clone();
+        let (standings, banks) = (project.standings_with(removed)?, project.banks()?);
         self.others = standings
             .iter()
             .filter(|other| own.is_none_or(|own| own.record != other.record))
@@ -144,44 +174,28 @@ impl Runner {
                 source.name, successor.study
             )));
         }
-        let fault = |status, key, message: String| {
-            source.fault(status, &study.document, vec![study.document.at_value(&[key], message)])
-        };
-        if let Some(name) = study
-            .supersedes
-            .iter()
-            .find(|name| self.others.iter().all(|other| other.study != **name))
-        {
-            return Err(fault(
-                Status::Error,
-                "supersedes",
-                format!("there is no record of a study `{name}` to supersede"),
-            ));
-        }
+        unknown_superseded(source, study, &self.others).map_or(Ok(()), Err)?;
         for name in &study.requires {
-            let record = replay(read_record(&source.project.results().join(name))?);
-            // The journal may know of a withdrawal that the folder no longer shows.
-            let known = record
-                .history
-                .standing
-                .as_ref()
-                .and_then(|own| self.others.iter().find(|other| other.record == own.record));
-            let why = match known.filter(|known| known.study == *name) {
-                None => Some("has no record".into()),
-                Some(_) if record.all_findings().next().is_some() => {
-                    Some("does not audit clean".into())
-                }
-                Some(known) => known.why_not_a_standing_pass(&self.others),
+            let record = replay(read_record(&project.results().join(name))?);
+            let why = match record.all_findings().next() {
+                Some(_) => Some("does not audit clean".into()),
+                None => why_unmet(name, record.history.standing.as_ref(), &self.others),
             };
-            why.map_or(Ok(()), |why| {
-                Err(fault(
-                    Status::Refused,
-                    "requires",
-                    format!("this study requires `{name}`, which {why}"),
-                ))
-            })?;
+            if let Some(why) = why {
+                let problem = unmet(study, name, &why);
+                return Err(source.fault(Status::Refused, &study.document, vec![problem]));
+            }
         }
-        let conflicts = lease::conflicts((&source.name, study), pins, own, &self.others, &banks);
+        // A design that may still change is fixed now, after whatever others have reused.
+        let fixed = self.history().frozen.as_ref().is_some_and(|_| {
+            self.history().amendable() != Amendable::Anything
+                || self.current().study.document.digest == study.document.digest
+                    && pins.is_none_or(|pins| *pins == self.current().version.pins)
+        });
+        let mut own = own.cloned();
+        own.iter_mut().filter(|_| !fixed).for_each(|own| own.frozen = None);
+        let conflicts =
+            lease::conflicts((&source.name, study), pins, own.as_ref(), &self.others, &banks);
         lease_refusal(source, study, &conflicts, &standings, &banks).map_or(Ok(()), Err)
     }
 

@@ -2,70 +2,23 @@
 
 use std::sync::Arc;
 
-use serde_json::Value as Json;
-
 use super::{Block, Content, Current, Frozen, History, RowsName};
 use crate::{
-    difference::{Change, changes, json},
-    digest::Digest,
     judge::{Course, Step, recorded},
     lease::{Standing, Trace, own_conflicts},
     record::{
         Amendment, Entry, Event, FORMAT, Gate, Machine, Plan, Refusal, Role, Session, Then,
         Version, Withdrawal,
     },
-    study::{Amendable, Document, OnFailure, Study, barred_changes},
+    study::{Amendable, OnFailure, barred_changes},
     value::{CPU_SECONDS, MAX_RSS_BYTES, Row, UnitId, Value},
 };
 
 /// Why an event cannot come where it does.
-type Applied<T = ()> = Result<T, String>;
+pub(super) type Applied<T = ()> = Result<T, String>;
 
-fn require(condition: bool, otherwise: &str) -> Applied {
+pub(super) fn require(condition: bool, otherwise: &str) -> Applied {
     if condition { Ok(()) } else { Err(otherwise.into()) }
-}
-
-impl Current {
-    fn of(version: &Version) -> Applied<Self> {
-        let mut recorded = |cohort: &str, _: crate::study::Request| {
-            version
-                .listings
-                .get(cohort)
-                .cloned()
-                .ok_or_else(|| format!("the units of cohort `{cohort}` are not recorded"))
-        };
-        let study = Document::parse(&version.text)
-            .and_then(|document| Study::resolve(document, &mut recorded));
-        let study = study.map_err(|problem| format!("its study does not parse: {problem}"))?;
-        require(study.leases() == version.leases, "its leases are not those of its study")?;
-        let defined = |(name, pin): (&String, &crate::record::ArmPin)| {
-            study.arm_index(name).is_some_and(|arm| study.arms[arm].digest() == pin.definition)
-        };
-        require(version.pins.iter().all(defined), "its pins are not those of its study's arms")?;
-        Ok(Self { version: version.clone(), study })
-    }
-
-    /// What differs in a later version: keys, listed items and pinned files.
-    pub fn changes_to(&self, later: &Self) -> Vec<Change> {
-        let whole = |current: &Self| {
-            let mut values = current.study.document.values.clone();
-            let pins =
-                current.version.pins.iter().filter(|(arm, _)| self.version.pins.contains_key(*arm));
-            let files = pins.flat_map(|(arm, pin)| {
-                pin.files.iter().chain(pin.data.iter().map(move |hash| (arm, hash)))
-            });
-            values["pins"] = Json::from_iter(files.map(|(path, hash)| (path.clone(), json(hash))));
-            values["items"] = Json::from_iter(
-                current
-                    .version
-                    .listings
-                    .iter()
-                    .map(|(name, units)| (name.clone(), json(&Digest::of(units)))),
-            );
-            values
-        };
-        changes(&whole(self), &whole(later))
-    }
 }
 
 impl History {

@@ -1,14 +1,17 @@
 //! Events to a study's state. `run` appends to this and `audit` replays it, through the same code.
 
 mod apply;
+mod current;
 mod decide;
 mod finding;
 mod pilot;
 mod replay;
+mod usable;
 mod verdict;
 
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
+pub use current::{Current, review};
 pub use finding::Finding;
 use indexmap::IndexSet;
 use jiff::Timestamp;
@@ -19,10 +22,10 @@ use crate::{
     judge::Course,
     lease::{Standing, UnitSet},
     record::{
-        Amendment, ArmPin, ArmSpent, Attempts, Gate, Machine, Plan, Refusal, Role, Session, Table,
-        Version, Withdrawal,
+        Amendment, ArmPin, ArmSpent, Attempts, Entry, Event, Gate, Machine, Plan, Refusal, Role,
+        Session, Table, Withdrawal,
     },
-    study::{Amendable, Cohort, Study},
+    study::{Amendable, Cohort},
     value::{Row, UnitId},
 };
 
@@ -30,13 +33,6 @@ pub const LOG: &str = "log.jsonl";
 pub const PREREG: &str = "prereg.toml";
 pub const VERDICT: &str = "verdict.json";
 pub const WITHDRAWN: &str = "withdrawn.json";
-
-/// A study as one of its versions has it.
-#[derive(Debug)]
-pub struct Current {
-    pub version: Version,
-    pub study: Study,
-}
 
 /// The only state in which a confirm unit can be opened.
 #[derive(Debug)]
@@ -115,6 +111,16 @@ pub struct History {
 }
 
 impl History {
+    /// The standing and the latest version that a log states, with nothing checked and no row read.
+    pub fn outline(entries: &[Entry]) -> Self {
+        let version = entries.iter().rev().find_map(|entry| match &entry.event {
+            Event::Draft(version) | Event::Amendment { version, .. } => Some(version),
+            _ => None,
+        });
+        let current = version.and_then(|version| Current::of(version).ok()).map(Arc::new);
+        Self { standing: Standing::of(entries.iter()), current, ..Self::default() }
+    }
+
     pub fn head(&self) -> Option<(usize, Digest)> {
         self.standing.as_ref().map(|standing| standing.head)
     }
@@ -144,6 +150,16 @@ impl History {
             self.committed.push(0);
         }
         index
+    }
+}
+
+/// The file that an event determines. These are also the events that a key signs.
+pub fn derived_file(event: &Event) -> Option<&'static str> {
+    match event {
+        Event::Freeze { .. } | Event::Amendment { .. } => Some(PREREG),
+        Event::Verdict { .. } => Some(VERDICT),
+        Event::Withdrawal { .. } => Some(WITHDRAWN),
+        _ => None,
     }
 }
 

@@ -2,12 +2,13 @@
 
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
-use super::{Finding, History, LOG, PREREG, RowsName, VERDICT, WITHDRAWN, seal_rows};
+use super::{Finding, History, LOG, PREREG, RowsName, VERDICT, WITHDRAWN, derived_file, seal_rows};
 use crate::{
     difference::{Change, changes, json},
     digest::Digest,
+    gate,
     record::{Entry, Event, Table, Verdict, strict_json},
     study::{Document, normalise},
 };
@@ -41,6 +42,8 @@ pub struct Replay {
     pub findings: Vec<Finding>,
     /// What is wrong with the files that the log determines: the frozen text, and the verdict.
     pub stale: Vec<Finding>,
+    /// The verdict's sentences that this version would word differently.
+    pub reworded: Vec<Finding>,
 }
 
 /// The log's lines with their numbers. A last line that a crash cut short is left out.
@@ -73,6 +76,7 @@ pub fn replay(stored: Stored) -> Replay {
         }
     }
     replay.check_rows(&blocks, &faults);
+    replay.findings.extend(replay.history.unusable_results());
     replay.check_prereg(stored.prereg.as_deref());
     let closed = replay.entries.iter().find_map(|entry| match entry.event {
         Event::Verdict { verdict, .. } => Some(verdict),
@@ -81,7 +85,7 @@ pub fn replay(stored: Stored) -> Replay {
     replay.check_verdict(stored.verdict.as_deref(), closed);
     let withdrawal = replay.history.withdrawal.clone();
     if let Some((written, expected)) = replay
-        .derived_file(WITHDRAWN, stored.withdrawn.as_deref(), withdrawal.is_some())
+        .parse_derived(WITHDRAWN, stored.withdrawn.as_deref(), withdrawal.is_some())
         .zip(withdrawal)
     {
         replay.stale.extend(
@@ -158,21 +162,36 @@ impl Replay {
             _ => None,
         };
         blocks.extend(rows);
-        let amended_plan =
-            self.history.apply(&entry).map(|_| match (&entry.event, &self.history.current) {
-                (Event::Amendment { plan, supersedes, .. }, Some(current)) => {
-                    let expected = plan
-                        .as_ref()
-                        .map(|plan| crate::gate::plan(&current.study, plan.gate.clone()));
-                    substantive(&(plan, supersedes), &(expected, &current.study.supersedes))
+        let gate = self.history.frozen.as_ref().map(|frozen| &frozen.plan.gate);
+        let carried = gate.filter(|_| matches!(entry.event, Event::Amendment { .. })).cloned();
+        match (self.history.apply(&entry), &entry.event, &self.history.current) {
+            (Err(why), ..) => {
+                let finding = here(&format!("this event cannot stand here: {why}"));
+                // One fault puts every like event after it out of place too.
+                if !self.findings.iter().rev().take(8).any(|last| last.message == finding.message) {
+                    self.findings.push(finding);
                 }
-                _ => Vec::new(),
-            });
-        match amended_plan {
-            Ok(differences) => self
-                .findings
-                .extend(here("does not follow from the amended study").for_each(differences)),
-            Err(why) => self.findings.push(here(&format!("this event cannot stand here: {why}"))),
+            }
+            (_, Event::Amendment { plan, supersedes, .. }, Some(current)) => {
+                let carried = carried.filter(|_| self.history.frozen.is_some());
+                let expected = carried.map(|gate| gate::plan(&current.study, gate));
+                let differences = substantive(
+                    &json!({ "plan": plan, "supersedes": supersedes }),
+                    &json!({ "plan": expected, "supersedes": current.study.supersedes }),
+                );
+                self.findings
+                    .extend(here("does not follow from the amended study").for_each(differences));
+            }
+            (_, Event::Verdict { closing, .. }, Some(current)) => {
+                let listed = closing.earlier_studies.iter().filter(|earlier| earlier.superseded);
+                let listed: Vec<_> = listed.map(|earlier| &earlier.study).collect();
+                let due = &current.study.supersedes;
+                if !due.iter().all(|name| listed.contains(&name)) {
+                    let finding = here("leaves out a study that this one supersedes");
+                    self.findings.push(finding.values("earlier_studies", &listed, due));
+                }
+            }
+            _ => {}
         }
         self.entries.push(entry);
     }
@@ -274,7 +293,7 @@ impl Replay {
         }
     }
 
-    fn derived_file(&mut self, file: &str, text: Option<&str>, due: bool) -> Option<Json> {
+    fn parse_derived(&mut self, file: &str, text: Option<&str>, due: bool) -> Option<Json> {
         self.check_presence(file, text.is_some(), due);
         let parsed = strict_json(text?);
         parsed
@@ -286,7 +305,7 @@ impl Replay {
 
     fn check_verdict(&mut self, text: Option<&str>, logged: Option<Digest>) {
         let Some((written, logged)) =
-            self.derived_file(VERDICT, text, logged.is_some()).zip(logged)
+            self.parse_derived(VERDICT, text, logged.is_some()).zip(logged)
         else {
             return;
         };
@@ -297,13 +316,17 @@ impl Replay {
             );
         }
         let Some(verdict) = &self.verdict else { return };
-        let differences = if hash == logged {
-            substantive(&written, verdict)
-        } else {
-            changes(&written, &json(verdict))
-        };
+        let (prose, differences) = changes(&written, &json(verdict))
+            .into_iter()
+            .partition(|change| hash == logged && is_prose(change));
+        self.reworded.extend(Finding::new(VERDICT, "is worded differently now").for_each(prose));
         self.stale
             .extend(Finding::new(VERDICT, "does not follow from the record").for_each(differences));
+    }
+
+    /// The file that is written after the last event, so that a crash can come between the two.
+    pub fn last_derived(&self) -> Option<&'static str> {
+        derived_file(&self.entries.last()?.event)
     }
 
     pub fn all_findings(&self) -> impl Iterator<Item = &Finding> {

@@ -208,7 +208,9 @@ pub fn clashes(standings: &[Standing]) -> Vec<(usize, usize, String)> {
                 theirs.find_map(|opened| shared(&confirm.units, &opened.units))
             })
         };
-        let leased = || a.leases.0.iter().find_map(|(space, units)| b.leases.among(space, units));
+        // A study that is begun again takes over its own lease.
+        let mut leases = a.leases.0.iter().filter(|_| a.study != b.study);
+        let mut leased = || leases.find_map(|(space, units)| b.leases.among(space, units));
         let opened =
             spoilt(a, b).or_else(|| spoilt(b, a)).map(|units| format!("both opened {units}"));
         found.extend(

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Holdings, UnitSet};
 use crate::{
     digest::Digest,
-    record::{Entry, Event, Outcome, Role, Validity, Version},
+    record::{EarlierStudy, Entry, Event, Outcome, Role, Validity, Version},
 };
 
 /// The part of an event that other studies need. The journal is made of these.
@@ -135,7 +136,9 @@ impl Standing {
             }
             Trace::Opened(new) => {
                 let alike = |old: &&mut Opened| {
+                    // When a reuse came decides whether it spoils another study.
                     (&old.space, old.role, old.reuse) == (&new.space, new.role, new.reuse)
+                        && (!new.reuse || old.time == new.time)
                 };
                 match self.opened.iter_mut().find(alike) {
                     Some(old) => old.units.add(&new.units),
@@ -175,6 +178,34 @@ impl Standing {
         others
             .iter()
             .find(|other| other.supersedes.contains(&self.study) && other.frozen > self.frozen)
+    }
+
+    /// The studies that this one supersedes, however indirectly, and those that tried the same arms.
+    pub fn earlier_studies<'a>(
+        &self,
+        others: impl IntoIterator<Item = &'a Self> + Clone,
+    ) -> Vec<EarlierStudy> {
+        let mut superseded: IndexSet<&String> = self.supersedes.iter().collect();
+        let mut next = 0;
+        while let Some(&name) = superseded.get_index(next) {
+            let named = others.clone().into_iter().filter(|other| other.study == *name);
+            named.for_each(|other| superseded.extend(&other.supersedes));
+            next += 1;
+        }
+        let earlier = others.into_iter().filter_map(|other| {
+            let shared = self.arms.intersection(&other.arms).count();
+            let same_arms = shared >= self.arms.len().min(other.arms.len()).clamp(1, 2)
+                && !other.opened.is_empty();
+            let superseded = superseded.contains(&other.study);
+            (superseded || same_arms).then(|| EarlierStudy {
+                study: other.study.clone(),
+                superseded,
+                same_arms,
+                outcome: other.verdict.map(|(_, outcome)| outcome),
+                withdrawn: other.withdrawn,
+            })
+        });
+        earlier.collect()
     }
 
     /// Why this study cannot be built on, if it cannot.

@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -40,24 +40,41 @@ pub fn sync_folder_of(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())
 }
 
-/// The caller holds the lock that covers `path`, so the temporary name is its own.
+/// Where a file's next contents wait. The writer holds the lock that covers `path`.
+pub fn staged(path: &Path) -> PathBuf {
+    path.with_added_extension("tmp")
+}
+
+/// Contents that are on disk, and not yet under their file's name.
+pub struct Staged(PathBuf);
+
+impl Staged {
+    pub fn write(path: &Path, contents: &[u8]) -> Result<Self> {
+        let write = || {
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            let mut file = File::create(staged(path))?;
+            file.write_all(contents)?;
+            file.sync_data()
+        };
+        let written = write().inspect_err(|_| drop(fs::remove_file(staged(path))));
+        written.map(|()| Self(path.into())).map_err(Error::io("write", path))
+    }
+
+    pub fn publish(self) -> Result<()> {
+        fs::rename(staged(&self.0), &self.0)
+            .and_then(|()| sync_folder_of(&self.0))
+            .map_err(Error::io("write", &self.0))
+    }
+}
+
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
-    let temporary = path.with_added_extension("tmp");
-    let write = || {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let mut file = File::create(&temporary)?;
-        file.write_all(contents)?;
-        file.sync_data()?;
-        fs::rename(&temporary, path)?;
-        sync_folder_of(path)
-    };
-    write().inspect_err(|_| drop(fs::remove_file(&temporary))).map_err(Error::io("write", path))
+    Staged::write(path, contents)?.publish()
 }
 
 /// A file that only grows, and whose writes are on disk when they return.
 pub struct Appender {
     file: File,
-    path: std::path::PathBuf,
+    path: PathBuf,
 }
 
 impl Appender {

@@ -25,14 +25,13 @@ pub struct Journal {
     pub folder: PathBuf,
     /// Where they were, if the project began without git.
     earlier: Option<PathBuf>,
-    /// Tells this working tree from the others that share the journal.
-    pub tree: Digest,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Remembered {
-    /// The working tree that last wrote the record. Absent for one outside `results/`.
-    pub tree: Option<Digest>,
+    /// Whether the record was kept outside the project's `results/`.
+    #[serde(default)]
+    pub outside: bool,
     pub standing: Standing,
 }
 
@@ -65,12 +64,11 @@ fn read(path: &std::path::Path) -> Result<Remembered> {
 impl Journal {
     pub(super) fn of(project: &Project) -> Self {
         let local = project.root.join(WITHOUT_GIT);
-        let tree = Digest::of_bytes(project.root.as_os_str().as_encoded_bytes());
         let Some(repository) = &project.repository else {
-            return Self { folder: local, earlier: None, tree };
+            return Self { folder: local, earlier: None };
         };
         // One repository may hold several projects, each with seeds of its own.
-        let within = project.root.strip_prefix(&repository.top).unwrap_or(&project.root);
+        let within = project.within_repository();
         let mut folder = repository.common.join("foreword");
         if !within.as_os_str().is_empty() {
             folder.extend([
@@ -78,7 +76,7 @@ impl Journal {
                 &Digest::of_bytes(within.as_os_str().as_encoded_bytes()).short(),
             ]);
         }
-        Self { folder, earlier: Some(local), tree }
+        Self { folder, earlier: Some(local) }
     }
 
     /// Makes the folder for `part`, hidden from git if it lies in the working tree.
@@ -98,6 +96,10 @@ impl Journal {
 
     fn folders(&self) -> impl Iterator<Item = PathBuf> {
         std::iter::once(&self.folder).chain(&self.earlier).map(|folder| folder.join("journal"))
+    }
+
+    pub fn exists(&self) -> bool {
+        self.folders().any(|folder| folder.is_dir())
     }
 
     fn file_name(record: Digest) -> String {

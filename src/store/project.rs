@@ -10,14 +10,21 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use super::{Journal, git::Repository, is_record, read_standing, read_text};
+use super::{
+    Journal,
+    commits::{self, Reach},
+    events_in,
+    git::Repository,
+    is_record, read_standing, read_text,
+};
 use crate::{
     error::{Error, Result, Status},
+    history::LOG,
     lease::{Bank, DEFAULT_SPACE, Standing},
     study::{Document, MAX_STUDY_BYTES, Seeds, normalise},
 };
 
-const SETTINGS: &str = "foreword.toml";
+pub const SETTINGS: &str = "foreword.toml";
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -70,6 +77,12 @@ impl Project {
 
     pub fn results(&self) -> PathBuf {
         self.root.join("results")
+    }
+
+    /// The root's path from the top of its repository.
+    pub fn within_repository(&self) -> &Path {
+        let top = self.repository.as_ref().map_or(&self.root, |repository| &repository.top);
+        self.root.strip_prefix(top).unwrap_or(&self.root)
     }
 
     /// The record folders directly inside `results`, in order.
@@ -128,6 +141,27 @@ impl Project {
 
     /// Every record that `results/` holds or the journal remembers. No row is read.
     pub fn standings(&self) -> Result<Vec<Standing>> {
+        self.standings_with(Vec::new())
+    }
+
+    /// The records that only git's history still holds. A clone starts with no journal, so this is
+    /// what keeps their seeds spent there.
+    pub fn removed_standings(&self) -> Vec<Standing> {
+        let mut versions = commits::versions(self, Reach::Head).unwrap_or_default();
+        let mut standings = Vec::new();
+        versions.retain(|version| version.file == LOG);
+        let read = commits::read(self, &versions, |version, bytes| {
+            let present = fs::read(self.results().join(&version.record).join(LOG));
+            if !present.is_ok_and(|present| present.starts_with(bytes)) {
+                standings.extend(Standing::of(events_in(&String::from_utf8_lossy(bytes)).iter()));
+            }
+        });
+        // Git is optional; `audit` says when it cannot be asked.
+        read.map_or(Vec::new(), |_| standings)
+    }
+
+    /// [`Self::standings`], joined with other accounts of records.
+    pub fn standings_with(&self, more: Vec<Standing>) -> Result<Vec<Standing>> {
         let mut known = BTreeMap::<_, Standing>::new();
         let add = |known: &mut BTreeMap<_, Standing>, standing: Standing| {
             match known.get_mut(&standing.record) {
@@ -145,7 +179,7 @@ impl Project {
             .par_iter()
             .map(|record| read_standing(record, &heads))
             .collect::<Result<Vec<_>>>()?;
-        unknown.into_iter().flatten().for_each(|standing| add(&mut known, standing));
+        unknown.into_iter().flatten().chain(more).for_each(|standing| add(&mut known, standing));
         let mut standings: Vec<_> = known.into_values().collect();
         standings.sort_by(|a, b| (&a.study, a.frozen).cmp(&(&b.study, b.frozen)));
         Ok(standings)

@@ -23,24 +23,30 @@ pub fn is_record(folder: &Path) -> bool {
     [LOG, PREREG, VERDICT].iter().any(|file| folder.join(file).is_file())
 }
 
+/// A pipe or a device in a stranger's record would be read for ever.
+fn open_plain(path: &Path) -> io::Result<Option<File>> {
+    match fs::metadata(path) {
+        Ok(metadata) if !metadata.is_file() => Err(io::Error::other("it is not a plain file")),
+        _ => open_if_present(path),
+    }
+}
+
 /// Bytes that are not text become a mark that no hash matches; a crash can cut a character in two.
-fn text(path: &Path) -> Result<Option<String>> {
+pub fn record_text(path: &Path) -> Result<Option<String>> {
     let read = |file: File| {
         let mut bytes = Vec::with_capacity(file.metadata()?.len() as usize + 1);
         decoded(file).read_to_end(&mut bytes)?;
         Ok(String::from_utf8(bytes)
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()))
     };
-    open_if_present(path)
-        .and_then(|file| file.map(read).transpose())
-        .map_err(Error::io("read", path))
+    open_plain(path).and_then(|file| file.map(read).transpose()).map_err(Error::io("read", path))
 }
 
 /// A run writes rows, then the log, then the files that the log determines. Reading in the other
 /// order, this never sees the one without what it rests on.
 pub fn read_record(folder: &Path) -> Result<Stored> {
     let [withdrawn, verdict, prereg, log] =
-        [WITHDRAWN, VERDICT, PREREG, LOG].map(|file| text(&folder.join(file)));
+        [WITHDRAWN, VERDICT, PREREG, LOG].map(|file| record_text(&folder.join(file)));
     let entries = |folder: &Path| {
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
     };
@@ -73,7 +79,7 @@ fn read_rows(path: &Path) -> io::Result<(Table, Option<String>)> {
     const PIECE: usize = 1 << 19;
     let stretch = (PIECE * 4 * rayon::current_num_threads()) as u64;
     let (mut file, mut bytes, mut table) =
-        (decoded(File::open(path)?), Vec::new(), Table::default());
+        (decoded(open_plain(path)?.ok_or(io::ErrorKind::NotFound)?), Vec::new(), Table::default());
     loop {
         let ended = (file.by_ref().take(stretch).read_to_end(&mut bytes)? as u64) < stretch;
         let whole =
@@ -99,7 +105,7 @@ fn read_rows(path: &Path) -> io::Result<(Table, Option<String>)> {
     }
 }
 
-fn parse_rows(bytes: &[u8]) -> (Table, Option<String>) {
+pub fn parse_rows(bytes: &[u8]) -> (Table, Option<String>) {
     let mut table = Table::default();
     let text = String::from_utf8_lossy(bytes);
     let fault = text
@@ -115,14 +121,18 @@ pub fn read_standing(folder: &Path, known: &HashSet<Digest>) -> Result<Option<St
     if !known.is_empty() && head(&path).is_some_and(|head| known.contains(&head)) {
         return Ok(None);
     }
-    let log = text(&path)?.unwrap_or_default();
-    Ok(Standing::of(parse_log(&log).iter().filter_map(|(.., entry)| entry.as_ref().ok())))
+    Ok(Standing::of(events_in(&record_text(&path)?.unwrap_or_default()).iter()))
+}
+
+/// Those of a log's lines that are events, unchecked.
+pub fn events_in(log: &str) -> Vec<Entry> {
+    parse_log(log).into_iter().filter_map(|(.., entry)| entry.ok()).collect()
 }
 
 /// The last event's hash, if that event is short enough to be found at a glance.
 fn head(log: &Path) -> Option<Digest> {
     const TAIL: u64 = 8192;
-    let mut file = File::open(log).ok()?;
+    let mut file = open_plain(log).ok()??;
     file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL))).ok()?;
     let mut tail = Vec::with_capacity(TAIL as usize + 1);
     file.read_to_end(&mut tail).ok()?;

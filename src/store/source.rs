@@ -8,8 +8,7 @@ use std::{
 use super::{Project, read_text};
 use crate::{
     error::{Error, Result, Status, shown},
-    gate,
-    history::Current,
+    history::{Current, review},
     lease::UnitSet,
     problem::Problem,
     record::Listing,
@@ -120,10 +119,7 @@ impl StudySource {
         };
         let resolved = Study::resolve(document.clone(), &mut lister);
         let study = resolved.map_err(|problem| self.fault(status, &document, vec![problem]))?;
-        let mut review = study.review();
-        if review.errors.is_empty() {
-            review.errors = gate::review(&study);
-        }
+        let mut review = review(&study);
         for (key, names) in [("requires", &study.requires), ("supersedes", &study.supersedes)] {
             review.errors.extend(
                 names

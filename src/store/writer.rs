@@ -12,13 +12,14 @@ use jiff::Timestamp;
 
 use super::{
     Journal, Lock, Remembered,
-    files::{Appender, keep_lines, write_atomically},
+    files::{Appender, Staged, keep_lines, staged, sync_folder_of, write_atomically},
     journal::Steps,
-    read_record,
+    read_record, signature,
 };
 use crate::{
+    digest::Digest,
     error::{Error, Result, Status, shown, typed},
-    history::{History, LOG, PREREG, Replay, RowsName, VERDICT, WITHDRAWN, replay, seal_rows},
+    history::{History, LOG, PREREG, Replay, RowsName, VERDICT, derived_file, replay, seal_rows},
     judge::recorded,
     lease::Trace,
     record::{Closing, Entry, Event, FORMAT, Verdict},
@@ -29,6 +30,8 @@ pub struct Writer {
     pub folder: PathBuf,
     pub history: History,
     pub verdict: Option<Verdict>,
+    /// The SSH key that signs the freeze, the verdict, and each amendment or withdrawal.
+    pub key: Option<PathBuf>,
     name: String,
     journal: Journal,
     /// Whether the record lies in the project's own `results/`.
@@ -53,17 +56,13 @@ impl Writer {
         inside: bool,
         lock: Lock,
     ) -> Result<Self> {
-        let stored = read_record(&folder)?;
-        let missing = |file: &str| !folder.join(file).exists();
-        let Replay { history, entries, verdict, mut findings, stale } = replay(stored);
-        // These files are written after their event, so a crash can come between the two.
-        let unwritten = match entries.last().map(|entry| &entry.event) {
-            Some(Event::Amendment { .. }) => Some(PREREG),
-            Some(Event::Freeze { .. }) => Some(PREREG).filter(|file| missing(file)),
-            Some(Event::Verdict { .. }) => Some(VERDICT).filter(|file| missing(file)),
-            Some(Event::Withdrawal { .. }) => Some(WITHDRAWN).filter(|file| missing(file)),
-            _ => None,
+        let replayed = replay(read_record(&folder)?);
+        let interrupted = |file: &&str| {
+            let path = folder.join(file);
+            staged(&path).exists() || !path.exists()
         };
+        let unwritten = replayed.last_derived().filter(interrupted);
+        let Replay { history, verdict, mut findings, stale, .. } = replayed;
         findings
             .extend(stale.into_iter().filter(|finding| Some(finding.file.as_str()) != unwritten));
         if let Some(first) = findings.first() {
@@ -73,6 +72,7 @@ impl Writer {
             folder,
             history,
             verdict,
+            key: None,
             name: name.into(),
             journal,
             inside,
@@ -85,7 +85,7 @@ impl Writer {
             _lock: lock,
         };
         writer.check_identity()?;
-        unwritten.map_or(Ok(()), |file| writer.write_derived(file))?;
+        unwritten.map_or(Ok(()), |file| writer.stage(file)?.publish())?;
         if !writer.history.is_closed() {
             writer.recover_rows()?;
         }
@@ -158,13 +158,13 @@ impl Writer {
         if self.history.standing.is_none() && !matches!(event, Event::Created { .. }) {
             self.record_at(time, Event::Created { format: FORMAT, study: self.name.clone() })?;
         }
-        let derived = match event {
-            Event::Freeze { .. } | Event::Amendment { .. } => Some(PREREG),
-            Event::Verdict { .. } => Some(VERDICT),
-            Event::Withdrawal { .. } => Some(WITHDRAWN),
-            _ => None,
-        };
+        let derived = derived_file(&event);
         let (entry, line) = Entry::seal(self.history.head(), time, event);
+        if derived.is_some() {
+            // What came before is kept even if the key cannot sign.
+            self.sync()?;
+            self.sign(entry.hash)?;
+        }
         let traces = self
             .history
             .apply(&entry)
@@ -172,7 +172,18 @@ impl Writer {
         let traces = traces.inspect_err(|error| self.failure = Some(error.clone()))?;
         self.unsynced_log.push_str(&line);
         self.unsynced_traces.extend(traces);
-        derived.map_or(Ok(()), |file| self.sync().and_then(|()| self.write_derived(file)))
+        let Some(file) = derived else { return Ok(()) };
+        // Staged before its event, so that an audit can tell a crash from a deleted file.
+        let staged = self.stage(file)?;
+        self.sync()?;
+        staged.publish()
+    }
+
+    /// Signs an event with the user's key, if one was given and the event has no signature yet.
+    pub fn sign(&self, event: Digest) -> Result<()> {
+        let path = self.folder.join(signature::file(event));
+        let key = self.key.as_ref().filter(|_| !path.exists());
+        key.map_or(Ok(()), |key| write_atomically(&path, &signature::sign(key, event)?))
     }
 
     /// Adds whole results to an arm's rows in the open cohort.
@@ -211,10 +222,7 @@ impl Writer {
     }
 
     fn remembered(&self) -> Option<Remembered> {
-        Some(Remembered {
-            tree: self.inside.then_some(self.journal.tree),
-            standing: self.history.standing.clone()?,
-        })
+        Some(Remembered { outside: !self.inside, standing: self.history.standing.clone()? })
     }
 
     pub fn sync(&mut self) -> Result<()> {
@@ -243,9 +251,22 @@ impl Writer {
             return steps.append(head, traces);
         }
         let path = self.folder.join(LOG);
-        let mut log = Appender::open(&path)?;
-        keep_lines(&path, self.history.hashes.len() - lines.lines().count())?;
-        log.append(lines.as_bytes())?;
+        let kept = self.history.hashes.len() - lines.lines().count();
+        let log = if kept == 0 {
+            // A log with no event in it is then never foreword's doing.
+            write_atomically(&path, lines.as_bytes())?;
+            self.folder
+                .ancestors()
+                .take(2)
+                .try_for_each(sync_folder_of)
+                .map_err(Error::io("write", &path))?;
+            Appender::open(&path)?
+        } else {
+            keep_lines(&path, kept)?;
+            let mut log = Appender::open(&path)?;
+            log.append(lines.as_bytes())?;
+            log
+        };
         let ignore = self.folder.join(".gitignore");
         if !ignore.exists() {
             write_atomically(
@@ -259,13 +280,16 @@ impl Writer {
         Ok(())
     }
 
-    fn write_derived(&self, file: &str) -> Result<()> {
+    fn stage(&self, file: &str) -> Result<Staged> {
         let text = match file {
             PREREG => self.history.current.as_ref().map(|current| current.version.text.clone()),
             VERDICT => self.verdict.as_ref().map(pretty),
             _ => self.history.withdrawal.as_ref().map(pretty),
         };
-        text.map_or(Ok(()), |text| write_atomically(&self.folder.join(file), text.as_bytes()))
+        Staged::write(
+            &self.folder.join(file),
+            text.expect("its event is in the history").as_bytes(),
+        )
     }
 }
 

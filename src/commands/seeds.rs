@@ -1,0 +1,100 @@
+//! `seeds`.
+
+use serde_json::json;
+
+use super::Output;
+use crate::{
+    error::{Error, Result, Status},
+    lease::{self, Bank, DEFAULT_SPACE, Holding, Standing, Tenure},
+    number::count,
+    report::text::Page,
+    store::{Project, StudySource},
+    value::MAX_EXACT,
+};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Only this space [default: every space; for `next`, "default"]
+    #[arg(long, global = true, value_name = "NAME")]
+    space: Option<String>,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Action {
+    /// Find a range of seeds that no study or bank holds; it is not reserved
+    Next {
+        /// How many seeds
+        #[arg(value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_EXACT))]
+        count: u64,
+    },
+}
+
+pub fn seeds(args: Args) -> Result<Output> {
+    let project = Project::here()?;
+    let (standings, banks) =
+        (project.standings_with(project.removed_standings())?, project.banks()?);
+    match args.action {
+        Some(Action::Next { count }) => next(
+            &project,
+            &standings,
+            &banks,
+            args.space.as_deref().unwrap_or(DEFAULT_SPACE),
+            count,
+        ),
+        None => Ok(map(&standings, &banks, args.space.as_deref())),
+    }
+}
+
+fn next(
+    project: &Project,
+    standings: &[Standing],
+    banks: &[Bank],
+    space: &str,
+    wanted: u64,
+) -> Result<Output> {
+    let mut taken = lease::taken(space, standings, banks);
+    // A draft holds no lease until it runs, but two that are written together must not be offered the same seeds.
+    for file in project.studies() {
+        if let Ok((study, _)) = StudySource::find(&file).and_then(|source| source.load(None)) {
+            study.leases().0.get(space).iter().for_each(|units| taken.add(units));
+        }
+    }
+    let start = lease::free_range(&taken, wanted).ok_or_else(|| {
+        Error::refused(format!("space `{space}` has no {} free seeds in a row", count(wanted)))
+            .help("ask for fewer; `foreword seeds` shows what is held")
+    })?;
+    Ok(Output {
+        status: Status::Success,
+        text: format!("seeds = {{ start = {start}, count = {wanted} }}\n"),
+        json: json!({ "space": space, "start": start, "count": wanted }),
+    })
+}
+
+fn row(holding: &Holding) -> Vec<String> {
+    let state = match holding.tenure {
+        Tenure::Banked => "protected bank".into(),
+        Tenure::Leased => "leased".into(),
+        Tenure::Opened { role, reuse: false } => format!("opened, {role}"),
+        Tenure::Opened { role, reuse: true } => format!("reused, {role}"),
+    };
+    vec![holding.units.to_string(), holding.holder.clone(), state, count(holding.units.len())]
+}
+
+fn map(standings: &[Standing], banks: &[Bank], only: Option<&str>) -> Output {
+    let mut spaces = lease::map(standings, banks);
+    spaces.retain(|space, _| only.is_none_or(|only| only == space));
+    let mut page = Page::default();
+    for (space, holdings) in &spaces {
+        page.heading(&format!("Space `{space}`"));
+        let header = ["units", "holder", "state", "count"].map(String::from).to_vec();
+        let rows: Vec<_> = std::iter::once(header).chain(holdings.iter().map(row)).collect();
+        page.table(2, 3, &rows);
+    }
+    if spaces.is_empty() {
+        let place = only.map_or(String::new(), |space| format!(" in space `{space}`"));
+        page.prose(0, &format!("No unit is leased or opened{place}."));
+    }
+    Output { status: Status::Success, text: page.finish(), json: json!({ "spaces": spaces }) }
+}
