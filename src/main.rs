@@ -57,6 +57,8 @@ enum Command {
     Withdraw(commands::stop::Args),
     /// Recompute every hash, floor, bound and outcome of a record
     Audit(commands::audit::Args),
+    /// Write a study's report, or an index of the project, as HTML or Markdown
+    Report(commands::report::Args),
     /// Work out a detection floor, or the units needed, with no study file
     Floor(commands::floor::Args),
     /// Show which units are leased and opened, or find free seeds
@@ -93,6 +95,7 @@ fn dispatch(command: Command) -> Result<Output> {
         Command::Audit(args) => commands::audit::audit(args),
         Command::Seeds(args) => commands::seeds::seeds(args),
         Command::Schema { which } => Ok(commands::schema::schema(which)),
+        Command::Report(args) => commands::report::report(args),
         Command::Floor(args) => commands::floor::floor(args),
         Command::Completions { shell } => Ok(commands::completions::completions(shell, parser())),
         Command::Man => Ok(commands::completions::man(parser())),

@@ -24,7 +24,22 @@ pub fn apart(a: f64, b: f64) -> (String, String) {
 
 /// For prose and tables: four significant digits, with commas between thousands.
 pub fn readable(number: f64) -> String {
-    grouped(&significant(number, 4))
+    readable_to(number, 4)
+}
+
+pub fn readable_to(number: f64, digits: usize) -> String {
+    grouped(&significant(number, digits))
+}
+
+/// Writes as [`readable`] does, with more digits if it takes more to tell these numbers apart.
+pub fn readable_apart(mut numbers: Vec<f64>) -> impl Fn(f64) -> String {
+    numbers.sort_by(f64::total_cmp);
+    numbers.dedup();
+    let tells = |&digits: &usize| {
+        numbers.windows(2).all(|pair| significant(pair[0], digits) != significant(pair[1], digits))
+    };
+    let digits = (4..=12).find(tells).unwrap_or(4);
+    move |number| readable_to(number, digits)
 }
 
 pub fn count(number: impl itoa::Integer) -> String {

@@ -10,6 +10,7 @@ pub mod help;
 pub mod new;
 mod outcome;
 pub mod plan;
+pub mod report;
 pub mod run;
 pub mod schema;
 mod scope;

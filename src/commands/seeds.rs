@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Output;
 use crate::{
     error::{Error, Result, Status},
-    lease::{self, Bank, DEFAULT_SPACE, Holding, Standing, Tenure},
+    lease::{self, Bank, DEFAULT_SPACE, Holding, Standing},
     number::count,
     report::text::Page,
     store::{Project, StudySource},
@@ -73,13 +73,12 @@ fn next(
 }
 
 fn row(holding: &Holding) -> Vec<String> {
-    let state = match holding.tenure {
-        Tenure::Banked => "protected bank".into(),
-        Tenure::Leased => "leased".into(),
-        Tenure::Opened { role, reuse: false } => format!("opened, {role}"),
-        Tenure::Opened { role, reuse: true } => format!("reused, {role}"),
-    };
-    vec![holding.units.to_string(), holding.holder.clone(), state, count(holding.units.len())]
+    vec![
+        holding.units.to_string(),
+        holding.holder.clone(),
+        holding.tenure.to_string(),
+        count(holding.units.len()),
+    ]
 }
 
 fn map(standings: &[Standing], banks: &[Bank], only: Option<&str>) -> Output {

@@ -1,6 +1,6 @@
 //! Who holds which units, for a person to look at.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 use serde::Serialize;
 
@@ -18,6 +18,17 @@ pub enum Tenure {
         role: Role,
         reuse: bool,
     },
+}
+
+impl fmt::Display for Tenure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Banked => f.write_str("protected bank"),
+            Self::Leased => f.write_str("leased"),
+            Self::Opened { role, reuse: false } => write!(f, "opened, {role}"),
+            Self::Opened { role, reuse: true } => write!(f, "reused, {role}"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -10,6 +10,7 @@ use crate::{
     gate::Advice,
     number::{count, counted, duration, readable, significant},
     record::{Cost, Gate, GatedBound, Projection},
+    report::wording::{self, binding, target},
 };
 
 pub struct GateView<'a> {
@@ -22,24 +23,6 @@ pub struct GateView<'a> {
     pub budget: Option<Duration>,
     /// What to do next, and the command for it.
     pub next: (&'a str, &'a str),
-}
-
-pub fn target(bound: &GatedBound) -> String {
-    let target = format!("a target of {}", readable(bound.target_effect));
-    match bound.distance == bound.target_effect {
-        true => target,
-        false => format!(
-            "{}, the distance from {} to {target}",
-            readable(bound.distance),
-            readable(bound.threshold)
-        ),
-    }
-}
-
-/// The bound that decides the gate.
-fn binding(gate: &Gate) -> Option<&GatedBound> {
-    let deciding = gate.estimates.values().filter(|bound| bound.admitted == gate.admitted);
-    deciding.max_by_key(|bound| bound.units_needed.unwrap_or(usize::MAX))
 }
 
 /// The gate in a sentence.
@@ -64,31 +47,11 @@ pub fn gate_summary(gate: &Gate) -> String {
     }
 }
 
-/// Why the gate decided as it did. Too few units is only one of the causes.
-fn headline(gate: &Gate) -> String {
-    let units = counted(gate.units, "unit");
-    let Some(bound) = binding(gate).filter(|_| !gate.admitted) else {
-        return format!(
-            "{units} {} detect the target effect",
-            if gate.admitted { "can" } else { "cannot" }
-        );
-    };
-    let name = &bound.estimate;
-    let cause = match bound.floor {
-        _ if bound.distance <= 0.0 => format!("the target of `{name}` is on the failing side"),
-        None => format!("the pilot gives no floor for `{name}`"),
-        Some(floor) if floor <= bound.distance => format!("{units} would give `{name}` no bound"),
-        Some(_) => format!("{units} cannot detect the target effect"),
-    };
-    let needed = gate.units_needed.map(|needed| format!("; it would take {}", count(needed)));
-    cause + &needed.unwrap_or_default()
-}
-
 pub fn gate(view: &GateView) -> String {
     let (mut page, gate) = (Page::default(), view.gate);
     let (tone, word) =
         if gate.admitted { (Tone::Good, "ADMITTED  ") } else { (Tone::Bad, "REFUSED  ") };
-    page.tagged(0, tone, word, &format!("{}: {}.", view.study, headline(gate)));
+    page.tagged(0, tone, word, &format!("{}: {}.", view.study, wording::gate_headline(gate)));
     page.heading(&match gate.pilot_units {
         0 => "Floors, from `min_sd` alone".into(),
         pilot => format!("Floors, from a pilot of {}", count(pilot)),
@@ -96,7 +59,7 @@ pub fn gate(view: &GateView) -> String {
     checks::write(&mut page, &Vec::from_iter(gate.bounds.iter().map(bound)));
     view.oddities.iter().for_each(|oddity| page.tagged(2, Tone::Doubtful, "note: ", oddity));
     if gate.bounds.iter().any(|bound| bound.floor.is_some()) {
-        page.prose(2, "A floor is the smallest true effect that the cohort detects at that power.");
+        page.prose(2, wording::FLOOR);
     }
     gate.cost.iter().for_each(|cost| self::cost(&mut page, view, cost));
     advice(&mut page, view);
@@ -120,7 +83,7 @@ fn bound(bound: &GatedBound) -> Line {
     lines.extend(bound.floor.map(|_| facts.join("; ")));
     lines.extend(bound.reason.clone());
     Line {
-        question: format!("{}{}", bound.rule, checks::within(bound.stratum.as_deref())),
+        question: format!("{}{}", bound.rule, wording::place(bound.stratum.as_deref())),
         holds: Some(bound.admitted),
         tone: if bound.admitted { Tone::Good } else { Tone::Bad },
         numbers: lines.join("\n"),
@@ -151,15 +114,7 @@ fn cost(page: &mut Page, view: &GateView, cost: &Cost) {
         view.gate.units_needed.zip(cost.needed).map(|(units, time)| row("needed", units, &time)),
     );
     page.table(2, 1, &rows);
-    if !cost.unmeasured.is_empty() {
-        page.prose(
-            2,
-            &format!(
-                "This leaves out {}, which the pilot did not run.",
-                crate::problem::quoted(&cost.unmeasured)
-            ),
-        );
-    }
+    wording::unmeasured(cost).iter().for_each(|note| page.prose(2, note));
     if let Some(budget) =
         view.budget.filter(|budget| cost.planned.high / jobs > budget.as_secs_f64())
     {

@@ -7,8 +7,9 @@ use super::{
     checks::{self, Line},
 };
 use crate::{
-    number::{count, counted, duration, readable, significant},
-    record::{EstimateResult, Evidence, Gate, Spent, Validity, Verdict},
+    number::{count, counted, duration, readable},
+    record::{EstimateResult, Gate, Spent, Validity, Verdict},
+    report::wording,
 };
 
 /// `record` is the record's folder, as it would be typed.
@@ -33,7 +34,7 @@ pub fn verdict(verdict: &Verdict, gate: Option<&Gate>, record: &str) -> String {
         validity(&mut page, verdict);
     }
     for (heading, lines) in
-        [("Notes", notes(verdict)), ("Limitations", verdict.limitations.clone())]
+        [("Notes", wording::notes(verdict)), ("Limitations", verdict.limitations.clone())]
     {
         if !lines.is_empty() {
             page.heading(heading);
@@ -63,7 +64,7 @@ fn hypotheses(page: &mut Page, verdict: &Verdict) {
         let claim = hypothesis.claim.as_ref().map_or(String::new(), |claim| format!(": {claim}"));
         page.tagged(
             0,
-            Tone::of_verdict(Validity::Valid, hypothesis.outcome).0,
+            wording::tone(hypothesis.outcome),
             &format!("{}  ", hypothesis.outcome),
             &format!("{name}{secondary}{claim}"),
         );
@@ -118,11 +119,11 @@ pub fn estimates(
     let shown = |number: Option<f64>| number.map_or("none".into(), readable);
     for (name, estimate) in estimates {
         let unit = estimate.unit.as_ref().map_or(String::new(), |unit| format!(" {unit}"));
-        let level = significant(100.0 * (1.0 - estimate.alpha), 4);
+        let level = wording::level(estimate.alpha);
         let bounds = match (estimate.lower, estimate.upper) {
             (None, None) => String::new(),
             (lower, upper) => format!(
-                ", bounds {} to {} (each {level}%, {})",
+                ", bounds {} to {} (each {level}, {})",
                 shown(lower),
                 shown(upper),
                 estimate.method
@@ -150,58 +151,11 @@ pub fn estimates(
                 &format!(
                     "floor {} against {}; observed floor {}",
                     readable(floor),
-                    super::gate::target(bound),
+                    wording::target(bound),
                     shown(estimate.observed_floor)
                 ),
             );
         }
         estimate.reason.iter().for_each(|reason| page.prose(4, &format!("no bound: {reason}")));
     }
-}
-
-fn notes(verdict: &Verdict) -> Vec<String> {
-    let mut notes = verdict.notes.clone();
-    notes.extend(verdict.stopped.iter().map(|reason| format!("Stopped for good: {reason}")));
-    notes.extend(verdict.reuse.iter().map(|reason| format!("The units were reused: {reason}")));
-    notes.extend(match verdict.evidence {
-        Evidence::External => Some(
-            "Some rows came from a file that was made outside foreword, after the freeze.".into(),
-        ),
-        Evidence::Retrospective => {
-            Some("Some rows came from a file that existed before the freeze.".into())
-        }
-        Evidence::Fresh | Evidence::Reused => None,
-    });
-    let space = verdict.space.iter().filter(|space| *space != crate::lease::DEFAULT_SPACE);
-    notes.extend(space.map(|space| format!("The units were spent from the space `{space}`.")));
-    for refusal in &verdict.refusals {
-        let fields = crate::problem::quoted(refusal.changes.iter().map(|change| &change.field));
-        let then =
-            if fields.is_empty() { String::new() } else { format!("; then {fields} changed") };
-        notes.push(format!(
-            "The gate refused an earlier design of {}{then}.",
-            counted(refusal.gate.units, "unit")
-        ));
-    }
-    notes.extend(
-        verdict.amendments.iter().map(|amendment| format!("Amended: {}", amendment.reason)),
-    );
-    if verdict.attempts.failed > 0 {
-        notes.push(format!("{} failed.", counted(verdict.attempts.failed, "attempt")));
-    }
-    const SHOWN: usize = 8;
-    for earlier in verdict.earlier_studies.iter().take(SHOWN) {
-        let relation =
-            if earlier.superseded { "It supersedes" } else { "The same arms were run by" };
-        let outcome =
-            earlier.outcome.map_or("no verdict".into(), |outcome| format!("outcome: {outcome}"));
-        notes.push(format!(
-            "{relation} `{}` ({outcome}{}).",
-            earlier.study,
-            if earlier.withdrawn { ", withdrawn" } else { "" }
-        ));
-    }
-    let more = verdict.earlier_studies.len().saturating_sub(SHOWN);
-    notes.extend((more > 0).then(|| format!("verdict.json lists {more} more earlier studies.")));
-    notes
 }
