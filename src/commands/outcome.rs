@@ -48,7 +48,7 @@ fn next(runner: &Runner, admitted: bool) -> (&'static str, String) {
 fn gated(runner: &Runner, study: &Study, gate: &Gate) -> Output {
     let history = runner.history();
     let on_pilot = (gate.pilot_units > 0)
-        .then(|| history.with_pilot(|pilot| (advise(pilot), pilot.oddities())));
+        .then(|| runner.with_pilot(study, |pilot| (advise(pilot), pilot.oddities())));
     let (mut advice, oddities) = on_pilot.flatten().unwrap_or_default();
     if history.frozen.is_some() && (gate.admitted || history.is_closed()) {
         advice = Default::default();
@@ -84,7 +84,7 @@ fn gated(runner: &Runner, study: &Study, gate: &Gate) -> Output {
 fn ungated(runner: &Runner, study: &Study) -> Output {
     let why = match study.is_gated() {
         true => {
-            "has no pilot cohort, so it has no floor yet. `run` freezes it, and its first confirm units serve as the pilot, unseen. To see the floor before the freeze, add a cohort with role = \"pilot\"."
+            "has no pilot cohort, so it has no floor yet. Once it is frozen, `plan` or `run` takes its first confirm units as the pilot, unseen. To see the floor before the freeze, add a cohort with role = \"pilot\"."
         }
         false => "has no floor to check, because no primary hypothesis reads a bound.",
     };

@@ -9,11 +9,11 @@ use crate::{
     judge::{Place, Results, Slot},
     lease::UnitSet,
     pins::hash_file,
-    record::{Event, Role},
+    record::{Event, Role, Table},
     rows::read_units,
     rules::{Comparison, Scalar},
     store::reading,
-    study::{Source, Study},
+    study::{OnFailure, Source, Study},
     value::{Row, UnitId},
 };
 
@@ -82,6 +82,45 @@ impl Runner {
                 .help(format!("complete the file{filter}, {again}")));
         }
         Ok((!found.is_empty()).then_some(Copy { arm: index, file, results: found }))
+    }
+
+    /// The rows that would gate a study whose arms are all `data`, if its files are there. They exist
+    /// already, so a look at their spread opens nothing.
+    pub(super) fn preview_data(&self, study: &Study) -> Result<Option<(Results, Vec<Table>)>> {
+        let (mut results, mut table) =
+            (Results::new(study, study.confirm().clone()), Table::default());
+        let present = |arm: &usize| matches!(&study.arms[*arm].source, Source::Data(file) if self.source.locate(file).is_ok());
+        if !study.is_gated() || !results.arms.iter().all(present) {
+            return Ok(None);
+        }
+        for index in results.arms.clone() {
+            let arm = &study.arms[index];
+            for (place, mut rows) in
+                self.read_data(study, &results, index)?.into_iter().flat_map(|copy| copy.results)
+            {
+                let slot = match arm.fault(&rows) {
+                    Some(cause) if arm.on_failure == OnFailure::Stop => {
+                        let unit = results.cohort.units.id(place.position);
+                        return Err(Error::incomplete(format!(
+                            "arm `{}` would fail on {unit}: {cause}",
+                            arm.name
+                        ))
+                        .help(
+                            "mend the file, or say with `on_failure` what becomes of such a unit",
+                        ));
+                    }
+                    Some(_) => Slot::Failed,
+                    None => {
+                        let start = table.len() as u32;
+                        arm.order(&mut rows);
+                        rows.iter().for_each(|row| table.push(row));
+                        Slot::Rows { table: 0, start, len: rows.len() as u32 }
+                    }
+                };
+                results.fill(place, slot);
+            }
+        }
+        Ok(Some((results, vec![table])))
     }
 
     /// Under `on_failure = "stop"` one bad unit keeps the whole file out, so that the mended file

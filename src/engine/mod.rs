@@ -22,10 +22,11 @@ use crate::{
     exec::{Interrupt, Launcher, Pool},
     gate,
     history::{Current, History},
-    judge::Step,
+    judge::{Data, Results, Step},
     lease::Standing,
+    number::{counted, duration},
     pins::Watch,
-    record::{Closing, Event, Gate, Role, Verdict},
+    record::{Closing, Event, Gate, Role, Table, Verdict},
     store::{StudyLock, StudySource, Writer, git},
     study::Study,
 };
@@ -49,6 +50,15 @@ pub enum Reached {
     Verdict(Box<Verdict>),
 }
 
+impl Reached {
+    fn at(gate: Option<Gate>) -> Self {
+        match gate {
+            Some(gate) if !gate.admitted => Self::Refusal(gate.into()),
+            gate => Self::Admission(gate.map(Box::new)),
+        }
+    }
+}
+
 pub struct Runner {
     pub source: StudySource,
     /// Declared before the record, so that the arms are stopped before its lock is freed.
@@ -63,6 +73,10 @@ pub struct Runner {
     /// Those that only git holds. Its history is read once.
     removed: OnceCell<Vec<Standing>>,
     preflown: bool,
+    /// Whether a confirm cohort that serves as its own pilot is run only as far as the gate.
+    only_to_gate: bool,
+    /// The rows of an unfrozen study of `data` arms, read for its gate and not recorded.
+    preview: Option<(Results, Vec<Table>)>,
     began: Instant,
 }
 
@@ -104,6 +118,8 @@ impl Runner {
             others: Vec::new(),
             removed: OnceCell::new(),
             preflown: false,
+            only_to_gate: false,
+            preview: None,
             began: Instant::now(),
         }))
     }
@@ -150,19 +166,26 @@ impl Runner {
 
     /// Runs the pilot and the gate, and freezes an admitted study if `freeze` says to.
     pub fn plan(&mut self, study: Study, freeze: bool) -> Result<Reached> {
-        if let Some(frozen) = &self.history().frozen {
-            let reached = match &self.history().refused {
-                Some(gate) => Reached::Refusal(gate.clone().into()),
-                None => Reached::Admission(frozen.gate.clone().map(Box::new)),
-            };
-            return self.resume().map(|()| reached);
+        if self.history().frozen.is_some() {
+            self.resume()?;
+            if !freeze && self.awaits_gate() {
+                self.only_to_gate = true;
+                self.collect(self.current().study.confirm())?;
+                self.advance()?;
+                self.record.sync()?;
+            }
+            let history = self.history();
+            let admitted = history.frozen.as_ref().and_then(|frozen| frozen.gate.as_ref());
+            return Ok(Reached::at(history.refused.as_ref().or(admitted).cloned()));
         }
         if let Some(gate) = gate::refusal_by_min_sd(&study) {
             return Ok(Reached::Refusal(gate.into()));
         }
         let piloted = study.is_gated() && study.pilots().next().is_some();
         if !piloted && !freeze {
-            return self.check_project(&study, None).map(|()| Reached::Admission(None));
+            self.check_project(&study, None)?;
+            self.preview = self.preview_data(&study)?;
+            return Ok(Reached::at(self.with_pilot(&study, gate::gate)));
         }
         let arms = study.arms_of(study.confirm());
         if self.history().was_frozen() {
@@ -208,15 +231,52 @@ impl Runner {
                 shown(self.folder())
             )));
         }
-        if let refusal @ Reached::Refusal(_) = self.plan(study, true)? {
-            return Ok(refusal);
-        }
-        if let Some(verdict) = &self.record.verdict {
-            return Ok(Reached::Verdict(verdict.clone().into()));
+        match (self.plan(study, true)?, &self.record.verdict) {
+            (_, Some(verdict)) => return Ok(Reached::Verdict(verdict.clone().into())),
+            (refusal @ Reached::Refusal(_), _) if self.history().stopped.is_none() => {
+                return Ok(refusal);
+            }
+            (Reached::Admission(Some(gate)), _) => self.announce(&gate),
+            _ => {}
         }
         let current = self.current();
         self.collect(current.study.confirm())?;
         self.conclude()
+    }
+
+    /// Says what the run ahead should cost, while there is time to think again.
+    fn announce(&self, gate: &Gate) {
+        let Some(cost) = gate.cost.as_ref().filter(|_| self.history().attempts.started == 0) else {
+            return;
+        };
+        let study = &self.current().study;
+        let jobs = self.jobs(study);
+        let seconds = cost.planned.wall_seconds / jobs as f64;
+        let over = study.budget.wall.is_some_and(|wall| seconds > wall.as_secs_f64());
+        crate::terminal::say(&format!(
+            "admitted and frozen: {} should take {} on {}{}",
+            counted(gate.units, "unit"),
+            duration(seconds),
+            counted(jobs, "job"),
+            if over { ", which exceeds the wall budget" } else { "" }
+        ));
+    }
+
+    fn awaits_gate(&self) -> bool {
+        let awaiting =
+            self.history().frozen.as_ref().is_some_and(|frozen| frozen.course.awaits_gate);
+        awaiting && !self.history().is_closed()
+    }
+
+    /// Calls `read` on the rows that the gate rests on, if they are all in.
+    pub fn with_pilot<T>(&self, study: &Study, read: impl FnOnce(Data) -> T) -> Option<T> {
+        match &self.preview {
+            Some((results, tables)) => {
+                Some(read(Data { study, results, tables, units: results.cohort.units.count() }))
+            }
+            None if self.history().frozen.is_none() && study.pilots().next().is_none() => None,
+            None => self.history().with_pilot(read).filter(|_| study.is_gated()),
+        }
     }
 
     /// Runs one pilot or tune cohort of a draft.
@@ -245,7 +305,7 @@ impl Runner {
 
     /// Records each gate and look that is due, and returns the step after them.
     fn advance(&mut self) -> Result<Option<Step>> {
-        while self.history().refused.is_none() {
+        while self.history().refused.is_none() && (!self.only_to_gate || self.awaits_gate()) {
             match self.record.history.step_event() {
                 Some(event) => self.record.record(event)?,
                 None => return Ok(self.record.history.next_step()),

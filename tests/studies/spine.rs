@@ -133,11 +133,7 @@ fn min_sd_refuses_before_anything_runs() {
 
 #[test]
 fn without_a_pilot_the_first_sixteen_serve_and_the_cohort_may_only_grow() {
-    let study = edited(
-        STUDY,
-        "[cohorts.pilot]\nrole = \"pilot\"\nseeds = { start = 1000, count = 16 }\n",
-        "",
-    );
+    let study = without_pilot(STUDY);
     let project = Project::with(&edited(&study, "target_effect = 25", "target_effect = 12"));
     project.foreword("plan prereg/s.toml").exits(0).says("no pilot cohort");
     assert!(!project.path("results").exists());
@@ -340,4 +336,39 @@ fn a_rule_never_reads_a_condition_in_place_of_what_the_arm_reported() {
     let study = edited(STUDY, "[run]", "[run]\nconditions = { ok = [1] }");
     let project = Project::with(&format!("{study}[validity]\nechoed = 'all(new.ok == ok)'\n"));
     project.run().exits(6).says("it reports ok = 0, but was given 1");
+}
+
+fn without_pilot(study: &str) -> String {
+    edited(study, "[cohorts.pilot]\nrole = \"pilot\"\nseeds = { start = 1000, count = 16 }\n", "")
+}
+
+#[test]
+fn plan_takes_a_frozen_study_with_no_pilot_as_far_as_its_gate() {
+    let project = Project::with(&format!("{}[analysis]\nlooks = 3\n", without_pilot(STUDY)));
+    project.foreword("freeze prereg/s.toml").exits(0);
+    assert!(!project.path("calls.log").exists());
+    assert_eq!(project.foreword("plan prereg/s.toml --json").exits(0).json()["pilot_units"], 16);
+    assert!(project.lines("calls.log").len() == 32 && project.events("s", "look").is_empty());
+    verdict(&project, 0);
+}
+
+#[test]
+fn a_refused_study_that_is_then_stopped_repeats_its_verdict() {
+    let project =
+        Project::with(&edited(&without_pilot(STUDY), "target_effect = 25", "target_effect = 1"));
+    project.run().exits(4);
+    project.foreword("stop prereg/s.toml --reason costly").exits(0);
+    assert_eq!(verdict(&project, 3)["units"]["analysed"], 16);
+}
+
+#[test]
+fn plan_gives_the_floor_of_existing_files_and_records_nothing() {
+    let rows = crate::table(&[("x", crate::sample(50, 3.0, 10.0, 1))]);
+    let project = crate::of_table(
+        &rows,
+        &(crate::mean_of("x", 2.0) + &crate::hypothesis("h", "lower(x) > 0")),
+    );
+    let plan = project.foreword("plan prereg/s.toml --json").exits(4).json();
+    assert!(!project.path("results").exists());
+    assert_eq!(plan["estimates"], project.run().exits(4).json()["estimates"]);
 }
