@@ -1,13 +1,13 @@
 //! `schema`, and the validation that `check` does with it.
 
 use schemars::{JsonSchema, generate::SchemaSettings};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::Output;
 use crate::{
     error::Status,
     record::{Entry, Verdict},
-    study::StudyFile,
+    study::{ARM_ONLY_KEYS, RUN_ONLY_KEYS, StudyFile},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -28,10 +28,41 @@ fn generate<T: JsonSchema>() -> Json {
     SchemaSettings::draft07().into_generator().into_root_schema_for::<T>().to_value()
 }
 
+/// The derived schema, less what the parser refuses all the same.
+fn study_schema() -> Json {
+    let mut schema = generate::<StudyFile>();
+    forbid_null(&mut schema);
+    let without = |keys: &[&str]| json!({ "allOf": [{ "$ref": "#/definitions/ArmKeys" }], "propertyNames": { "not": { "enum": keys } } });
+    let properties = &mut schema["properties"];
+    let description = properties["run"]["description"].take();
+    properties["run"] = without(&ARM_ONLY_KEYS);
+    properties["run"]["description"] = description;
+    properties["arms"]["additionalProperties"] = without(&RUN_ONLY_KEYS);
+    schema
+}
+
+/// TOML has no null: an optional key is left out.
+fn forbid_null(schema: &mut Json) {
+    match schema {
+        Json::Array(choices) => {
+            choices.retain(|choice| choice != "null" && choice["type"] != "null");
+            choices.iter_mut().for_each(forbid_null);
+        }
+        Json::Object(keywords) => {
+            keywords.retain(|_, value| !value.is_null());
+            keywords.values_mut().for_each(forbid_null);
+            if let Some([only]) = keywords.get("type").and_then(Json::as_array).map(Vec::as_slice) {
+                keywords["type"] = only.clone();
+            }
+        }
+        _ => {}
+    }
+}
+
 impl Schema {
     pub fn json(self) -> Json {
         match self {
-            Self::Prereg => generate::<StudyFile>(),
+            Self::Prereg => study_schema(),
             Self::Event => generate::<Entry>(),
             Self::Verdict => generate::<Verdict>(),
         }

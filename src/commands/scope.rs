@@ -63,7 +63,7 @@ impl Scope {
         if paths.is_empty() {
             let here = std::env::current_dir().map_err(Error::io("find", Path::new(".")))?;
             let project = Project::around(&here);
-            if is_record(&here) && project.root == here {
+            if is_record(&here) && !is_root(&project.root) {
                 scope.add_record(&here);
             } else {
                 scope.add_project(project);

@@ -161,6 +161,11 @@ impl Runner {
         }
         let project = &source.project;
         let removed = self.removed.get_or_init(|| project.removed_standings()).clone();
+        for known in
+            removed.iter().filter(|known| own.is_some_and(|own| own.record == known.record))
+        {
+            self.record.refuse_if_behind("git's history", known)?;
+        }
         let (standings, banks) = (project.standings_with(removed)?, project.banks()?);
         self.others = standings
             .iter()

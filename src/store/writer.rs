@@ -21,7 +21,7 @@ use crate::{
     error::{Error, Result, Status, shown, typed},
     history::{History, LOG, PREREG, Replay, RowsName, VERDICT, derived_file, replay, seal_rows},
     judge::recorded,
-    lease::Trace,
+    lease::{Standing, Trace},
     record::{Closing, Entry, Event, FORMAT, Verdict},
     value::Row,
 };
@@ -104,14 +104,22 @@ impl Writer {
                 "a record keeps its study's name; give the file and the folder that name again",
             ));
         }
-        match self.journal.recall(standing.record)?.map(|remembered| remembered.standing.head) {
-            Some((seq, hash)) if self.history.hashes.get(seq) != Some(&hash) => Err(Error::refused(format!(
-                "{folder} is behind the journal, which has seen this record reach event {seq} ({})",
-                hash.short()
-            ))
-            .help("its log was cut, or it went on in another branch or worktree; restore or merge that copy")),
-            _ => Ok(()),
+        let remembered = self.journal.recall(standing.record)?;
+        remembered.map_or(Ok(()), |known| self.refuse_if_behind("the journal", &known.standing))
+    }
+
+    /// To go on from an earlier state of the record would be a second try, with the first unseen.
+    pub fn refuse_if_behind(&self, witness: &str, known: &Standing) -> Result<()> {
+        let (seq, hash) = known.head;
+        if self.history.hashes.get(seq) == Some(&hash) {
+            return Ok(());
         }
+        Err(Error::refused(format!(
+            "{} is behind {witness}, which has seen this record reach event {seq} ({})",
+            shown(&self.folder),
+            hash.short()
+        ))
+        .help("its log was cut, or it went on in another branch or worktree; restore or merge that copy"))
     }
 
     /// Takes in the whole results that reached a rows file but not the log, and cuts what is torn.

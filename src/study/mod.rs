@@ -33,6 +33,10 @@ use crate::{
 
 pub const MAX_JOBS: usize = 10_000;
 
+/// The keys that `[run]` and `[arms.X]` do not share.
+pub const RUN_ONLY_KEYS: [&str; 3] = ["build", "preflight", "conditions"];
+pub const ARM_ONLY_KEYS: [&str; 2] = ["data", "units_factor"];
+
 /// The attribute that splits a cohort in two by its order.
 pub const HALF: &str = "half";
 

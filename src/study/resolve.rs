@@ -268,14 +268,14 @@ fn check_names(document: &Document, file: &StudyFile) -> Result<(), Problem> {
             .help("add one, such as [arms.base]"));
     }
     if let Some(key) =
-        ["data", "units_factor"].into_iter().find(|key| document.values["run"].get(key).is_some())
+        super::ARM_ONLY_KEYS.into_iter().find(|key| document.values["run"].get(key).is_some())
     {
         return Err(document
             .at_key(&["run", key], format!("`{key}` belongs to one arm"))
             .help("move it to [arms.X]"));
     }
     for arm in file.arms.keys() {
-        let mut shared = ["build", "preflight", "conditions"].into_iter();
+        let mut shared = super::RUN_ONLY_KEYS.into_iter();
         if let Some(key) = shared.find(|key| document.values["arms"][arm].get(key).is_some()) {
             let message = format!("`{key}` belongs to the whole study");
             return Err(document.at_key(&["arms", arm, key], message).help("move it to [run]"));
