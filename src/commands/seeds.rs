@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::Output;
+use super::{Output, free_seeds};
 use crate::{
-    error::{Error, Result, Status},
+    error::{Result, Status},
     lease::{self, Bank, DEFAULT_SPACE, Holding, Standing},
     number::count,
     report::text::Page,
-    store::{Project, StudySource},
+    store::Project,
     value::MAX_EXACT,
 };
 
@@ -33,38 +33,18 @@ enum Action {
 
 pub fn seeds(args: Args) -> Result<Output> {
     let project = Project::here()?;
-    let (standings, banks) =
-        (project.standings_with(project.removed_standings())?, project.banks()?);
+    let space = args.space.as_deref();
     match args.action {
-        Some(Action::Next { count }) => next(
-            &project,
-            &standings,
-            &banks,
-            args.space.as_deref().unwrap_or(DEFAULT_SPACE),
-            count,
-        ),
-        None => Ok(map(&standings, &banks, args.space.as_deref())),
+        Some(Action::Next { count }) => next(&project, space.unwrap_or(DEFAULT_SPACE), count),
+        None => {
+            let standings = project.standings_with(project.removed_standings())?;
+            Ok(map(&standings, &project.banks()?, space))
+        }
     }
 }
 
-fn next(
-    project: &Project,
-    standings: &[Standing],
-    banks: &[Bank],
-    space: &str,
-    wanted: u64,
-) -> Result<Output> {
-    let mut taken = lease::taken(space, standings, banks);
-    // A draft holds no lease until it runs, but two that are written together must not be offered the same seeds.
-    for file in project.studies() {
-        if let Ok((study, _)) = StudySource::find(&file).and_then(|source| source.load(None)) {
-            study.leases().0.get(space).iter().for_each(|units| taken.add(units));
-        }
-    }
-    let start = lease::free_range(&taken, wanted).ok_or_else(|| {
-        Error::refused(format!("space `{space}` has no {} free seeds in a row", count(wanted)))
-            .help("ask for fewer; `foreword seeds` shows what is held")
-    })?;
+fn next(project: &Project, space: &str, wanted: u64) -> Result<Output> {
+    let start = free_seeds::find(project, space, wanted)?;
     Ok(Output {
         status: Status::Success,
         text: format!("seeds = {{ start = {start}, count = {wanted} }}\n"),

@@ -90,7 +90,8 @@ impl Runner {
         if self.history().frozen.is_none() {
             return Err(Error::refused(
                 "the amended study has not passed the gate, so no run has begun",
-            ));
+            )
+            .help(format!("to gate it: foreword freeze {}", typed(&self.source.path))));
         }
         let own = self.history().standing.as_ref().map(|standing| standing.record);
         let project = &self.source.project;

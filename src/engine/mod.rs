@@ -291,7 +291,8 @@ impl Runner {
                     "the study is frozen, and {} cohorts run only before that",
                     cohort.role
                 );
-                return if complete { Ok(()) } else { Err(Error::refused(message)) };
+                let help = format!("to go on: foreword run {}", typed(&self.source.path));
+                return if complete { Ok(()) } else { Err(Error::refused(message).help(help)) };
             }
             (None, true) => self.resume()?,
             (None, false) => self.draft(

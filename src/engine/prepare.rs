@@ -138,7 +138,10 @@ pub fn why_unmet(name: &str, record: Option<&Standing>, others: &[Standing]) -> 
 }
 
 pub fn unmet(study: &Study, name: &str, why: &str) -> Problem {
-    study.document.at_value(&["requires"], format!("this study requires `{name}`, which {why}"))
+    study
+        .document
+        .at_value(&["requires"], format!("this study requires `{name}`, which {why}"))
+        .help("to see that study's next step: foreword status")
 }
 
 impl Runner {
@@ -177,7 +180,8 @@ impl Runner {
             return Err(Error::refused(format!(
                 "study `{}` is closed: `{}` supersedes it",
                 source.name, successor.study
-            )));
+            ))
+            .help("to see that study's next step: foreword status"));
         }
         unknown_superseded(source, study, &self.others).map_or(Ok(()), Err)?;
         for name in &study.requires {
@@ -218,7 +222,8 @@ impl Runner {
             Err(failure) => Err(Error::new(
                 status,
                 format!("the {what} `{}` failed: {}", shell_words::join(command), failure.cause),
-            )),
+            )
+            .help("mend that, and run the same command again")),
         }
     }
 

@@ -6,7 +6,7 @@
 use std::{
     env, fs, io,
     path::{Path, PathBuf},
-    sync::LazyLock,
+    sync::{LazyLock, Once},
 };
 
 use serde::{Deserialize, Serialize};
@@ -17,8 +17,15 @@ use super::{
 };
 
 /// Found once, since Linux adds "(deleted)" to it after an upgrade in the middle of a run.
-pub static OWN_PATH: LazyLock<PathBuf> =
-    LazyLock::new(|| env::current_exe().unwrap_or_else(|_| "foreword".into()));
+pub static OWN_PATH: LazyLock<PathBuf> = LazyLock::new(|| {
+    env::current_exe().ok().filter(|_| !EMBEDDED.is_completed()).unwrap_or("foreword".into())
+});
+static EMBEDDED: Once = Once::new();
+
+/// For another program that calls the library, and would otherwise be started as the agent.
+pub fn use_foreword_on_path() {
+    EMBEDDED.call_once(|| ());
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Measure {

@@ -23,6 +23,7 @@ use task::Halt;
 
 pub use cluster::{Launcher, LauncherError, agent};
 pub use host::{load_average, machine};
+pub use meter::use_foreword_on_path;
 pub use pool::Pool;
 pub use step::run_step;
 pub use task::{Failure, Job, Outcome, Program, Report, Setup, Task, Unit, Usage};

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 
 static FIRST_PANIC: OnceLock<String> = OnceLock::new();
 
-/// Runs `work`, and turns a panic on any thread into an error. Unwinding stops the arms first.
+/// Runs `work`, and turns a panic that ends it into an error. Unwinding stops the arms first.
 pub fn without_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let usual = panic::take_hook();
     // The usual message goes out at once, in case the main thread waits for the one that died.
@@ -17,13 +17,18 @@ pub fn without_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
         FIRST_PANIC.get_or_init(|| info.to_string().replace('\n', " "));
         usual(info);
     }));
+    let bug = |what: &str| {
+        Error::usage(format!("foreword {} has a bug: it {what}", crate::VERSION)).help(
+            "please report it, with this message and the command that you typed; what was recorded is kept",
+        )
+    };
     match (panic::catch_unwind(AssertUnwindSafe(work)), FIRST_PANIC.get()) {
         (Ok(result), None) => result,
-        (_, what) => Err(Error::usage(format!(
-            "foreword {} has a bug: it {}",
-            crate::VERSION,
-            what.map_or("panicked", String::as_str)
-        ))
-        .help("please report it, with this message and the command that you typed; what was recorded is kept")),
+        // The command got over it, as an audit does by going on to the other records.
+        (Ok(Ok(done)), Some(what)) => {
+            super::print(&super::render_error(&bug(what)));
+            Ok(done)
+        }
+        (_, what) => Err(bug(what.map_or("panicked", String::as_str))),
     }
 }

@@ -6,17 +6,14 @@ use std::{
     path::Path,
 };
 
-use rayon::prelude::*;
-use serde::Deserialize;
 use serde_json::json;
 
-use super::{Output, schema::Schema};
+use super::{Output, free_seeds, schema::Schema};
 use crate::{
     error::{Error, Result, Status, shown, typed},
-    lease::{self, DEFAULT_SPACE, UnitSet},
+    lease::DEFAULT_SPACE,
     report::text::{Page, Tone},
-    store::{Lock, Project, StudySource},
-    study::Seeds,
+    store::{Lock, Project},
 };
 
 const STUDY: &str = include_str!("study.toml");
@@ -44,7 +41,7 @@ pub fn new(Args { name }: Args) -> Result<Output> {
     }
     // Held until the file is written, so that two new studies do not get the same seeds.
     let _leases = Lock::leases(&project.journal())?;
-    let pilot = free_seeds(&project)?;
+    let pilot = free_seeds::find(&project, DEFAULT_SPACE, 2 * ROOM)?;
     let text = STUDY
         .replace("@PILOT@", &pilot.to_string())
         .replace("@MAIN@", &(pilot + ROOM).to_string())
@@ -97,29 +94,4 @@ fn create(path: &Path, text: &str) -> Result<()> {
         written.inspect_err(|_| drop(fs::remove_file(path)))
     };
     write().map_err(Error::io("write", path))
-}
-
-/// The start of a range that no record, bank or draft has.
-fn free_seeds(project: &Project) -> Result<u64> {
-    let mut taken = lease::taken(DEFAULT_SPACE, &project.standings()?, &project.banks()?);
-    let drafted: Vec<_> = project.studies().par_iter().filter_map(|file| drafted(file)).collect();
-    drafted.iter().for_each(|seeds| taken.add(seeds));
-    lease::free_range(&taken, 2 * ROOM).ok_or_else(|| {
-        Error::refused("the project has no free range of seeds left")
-            .help("to see what holds them: foreword seeds")
-    })
-}
-
-/// The seeds that a study file names, even if it is still too rough to run.
-fn drafted(file: &Path) -> Option<UnitSet> {
-    let source = StudySource::find(file).ok()?;
-    if let Ok((study, _)) = source.load(None) {
-        return study.leases().0.remove(DEFAULT_SPACE);
-    }
-    let values = source.document().ok()?.values;
-    let cohorts = values["cohorts"].as_object().into_iter().flat_map(|cohorts| cohorts.values());
-    let named = cohorts.chain([&values["lease"]]).map(|table| Seeds::deserialize(&table["seeds"]));
-    let mut seeds = UnitSet::default();
-    named.filter_map(|named| named.ok()?.set()).for_each(|set| seeds.add(&set));
-    Some(seeds)
 }

@@ -54,6 +54,7 @@ pub fn verdict(verdict: &Verdict, gate: Option<&Gate>, record: &str) -> String {
     }
     page.labelled(Tone::Strong, "Record", &format!("{record}/verdict.json"));
     page.next("Recompute it", &format!("foreword audit {record}"));
+    page.next("Share it", &format!("foreword report {record}"));
     page.finish()
 }
 
