@@ -111,16 +111,9 @@ fn a_harness_may_take_a_list_and_name_its_own_file() {
 }
 
 #[test]
-fn start_and_count_never_span_seeds_outside_the_cohort() {
-    let project =
-        Project::with_batches(1, "note; row").changing("{ start = 1, count = 1 }", "[3, 4, 9, 5]");
-    let ran = project.run();
-    match ran.code {
-        Some(2) => drop(ran.says("{units}")),
-        _ => assert_eq!(ran.exits(0).json()["units"]["analysed"], 4),
-    }
-    let leased = ["3", "4", "5", "9"];
-    assert!(project.lines("calls.log").iter().all(|call| leased.contains(&&call[2..])));
+fn start_is_refused_where_a_range_would_span_seeds_outside_the_cohort() {
+    let project = Project::with_batches(1, "row").changing("{ start = 1, count = 1 }", "[3, 4, 9]");
+    project.run().exits(2).says("{start}").says("{units}");
 }
 
 #[test]

@@ -95,10 +95,14 @@ mod linux {
     }
 
     #[test]
-    fn a_slow_worker_is_left_in_peace() {
+    fn a_slow_worker_is_left_in_peace_and_measured() {
         let mut bench =
             Bench::new(worker("time.sleep(1.5)", &format!("time.sleep(1.5); {ANSWER}")));
-        assert_eq!([bench.scores([1]), bench.scores([2])], [["2"], ["4"]]);
+        for number in [1, 2] {
+            let outcome = bench.run_seeds([number]).remove(0);
+            assert_eq!(describe(&outcome), (number * 2).to_string());
+            assert!(usage(&outcome).cpu_seconds.unwrap() < 0.5);
+        }
         assert_eq!(bench.read("starts"), "x");
     }
 

@@ -29,6 +29,8 @@ const START_UP_TIMEOUTS: u32 = 10;
 const START_UP_TICK: Duration = Duration::from_millis(1);
 /// How often we look whether a silent worker is itself waiting for us.
 const PROBE: Duration = Duration::from_secs(1);
+/// Reading a worker's CPU time and memory would slow down units that are quicker than this.
+const MEASURABLE: Duration = Duration::from_millis(2);
 const LONGEST_NAP: Duration = Duration::from_millis(1);
 /// The silence after which the user is told of a worker that has never answered.
 const LONG_SILENCE: Duration = Duration::from_secs(60);
@@ -125,12 +127,28 @@ impl<'a, 'slot> Exchange<'a, 'slot> {
     }
 
     fn start_clocks(&mut self, worker: &Worker) {
-        if self.program.reads_usage {
+        if self.program.reads_usage || worker.starting || worker.pace >= MEASURABLE {
             let family = worker.child.family();
-            family.reset_peak();
+            if self.program.reads_usage {
+                family.reset_peak();
+            }
             self.cpu_before = family.cpu_time();
         }
         self.since = Instant::now();
+    }
+
+    /// What each of the latest answers took.
+    fn usage(&mut self, worker: &Worker) -> Usage {
+        let mut usage = Usage { wall_seconds: worker.pace.as_secs_f64(), ..Usage::default() };
+        let before = self.cpu_before.take();
+        if self.program.reads_usage || worker.pace >= MEASURABLE {
+            let family = worker.child.family();
+            self.cpu_before = family.cpu_time();
+            let spent = self.cpu_before.zip(before).map(|(now, before)| now.saturating_sub(before));
+            usage.cpu_seconds = spent.map(|spent| spent.as_secs_f64() / self.answers.len() as f64);
+            usage.max_rss_bytes = family.peak_bytes();
+        }
+        usage
     }
 
     fn listen(&mut self, worker: &mut Worker) -> Result<End, Halt> {
@@ -205,13 +223,7 @@ impl<'a, 'slot> Exchange<'a, 'slot> {
         worker.pace = (now - self.since) / self.answers.len() as u32;
         (self.since, self.starved, worker.starting) = (now, false, false);
         self.habits.slowest_answer = self.habits.slowest_answer.max(worker.pace);
-        let mut usage = Usage { wall_seconds: worker.pace.as_secs_f64(), ..Usage::default() };
-        if self.program.reads_usage {
-            let family = worker.child.family();
-            let cpu = family.cpu_time().zip(self.cpu_before).map(|(a, b)| a.saturating_sub(b));
-            usage.cpu_seconds = cpu.map(|cpu| cpu.as_secs_f64());
-            usage.max_rss_bytes = family.peak_bytes();
-        }
+        let usage = self.usage(worker);
         let mistimed = self.program.reads_usage && self.closed;
         let tasks = &self.tasks[self.settled..];
         self.settled += self.answers.len();
