@@ -130,11 +130,13 @@ impl Runner {
     /// it needs nothing more.
     fn reach(&mut self, cohort: &Cohort) -> Result<Option<Reach>> {
         let slots = self.pool.as_ref().map_or(0, Pool::ready);
+        let remote = !self.options.on.is_empty();
         if cohort.role != Role::Confirm {
             return Ok(Some(Reach {
                 limit: cohort.units.count(),
                 next_look: cohort.units.count(),
                 slots,
+                remote,
             }));
         }
         let Some(Step::Collect { limit }) = self.advance()? else { return Ok(None) };
@@ -143,6 +145,7 @@ impl Runner {
             limit,
             next_look: cohort.units_in(course.sizes[course.looks_taken]),
             slots,
+            remote,
         }))
     }
 

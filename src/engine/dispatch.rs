@@ -14,7 +14,15 @@ use crate::{
     study::Study,
 };
 
-const JOB_SECONDS: f64 = 0.025;
+/// How much quick work a slot is given at a time.
+struct Ration {
+    job_seconds: f64,
+    jobs: usize,
+}
+
+const LOCAL: Ration = Ration { job_seconds: 0.025, jobs: 2 };
+/// A job and its results may each spend 40 ms on their way, and an agent needs work meanwhile.
+const REMOTE: Ration = Ration { job_seconds: 0.08, jobs: 3 };
 /// Below this, a slot is given its next job before it has finished the last.
 const QUICK_SECONDS: f64 = 0.1;
 const JOB_TASKS: usize = 1 << 13;
@@ -43,6 +51,8 @@ pub struct Reach {
     /// Units from here on lie past the next look, and are opened only to keep a slot from idling.
     pub next_look: usize,
     pub slots: usize,
+    /// Whether the slots are agents.
+    pub remote: bool,
 }
 
 impl Dispatcher {
@@ -146,7 +156,8 @@ impl Dispatcher {
         let whole_look = study.arms[next.arm]
             .invocation()
             .is_some_and(|own| own.mode == Mode::Batch && own.batch_size.is_none());
-        if self.flights.len() >= reach.slots * if quick && !ahead { 2 } else { 1 }
+        let ration = if reach.remote { REMOTE } else { LOCAL };
+        if self.flights.len() >= reach.slots * if quick && !ahead { ration.jobs } else { 1 }
             || (ahead && whole_look)
         {
             return None;
@@ -156,7 +167,8 @@ impl Dispatcher {
         let (mut job, mut seconds) = (Vec::new(), 0.0);
         while let Some(next) = self.queue.peek(study, results, reach.limit) {
             seconds += self.seconds[next.arm].unwrap_or(f64::INFINITY);
-            let fits = job.len() < most && seconds < JOB_SECONDS && next.unit < reach.next_look;
+            let fits =
+                job.len() < most && seconds < ration.job_seconds && next.unit < reach.next_look;
             if !(job.is_empty() || next.follows || fits) {
                 break;
             }
