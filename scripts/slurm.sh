@@ -88,10 +88,11 @@ TaskPlugin=task/none
 MpiDefault=none
 MailProg=/bin/true
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
+SelectTypeParameters=CR_CPU_Memory
+DefMemPerCPU=500
 ReturnToService=2
-NodeName=node1 NodeHostname=localhost NodeAddr=127.0.0.1 Port=6821 CPUs=2
-NodeName=node2 NodeHostname=localhost NodeAddr=127.0.0.1 Port=6822 CPUs=2
+NodeName=node1 NodeHostname=localhost NodeAddr=127.0.0.1 Port=6821 CPUs=2 RealMemory=2000
+NodeName=node2 NodeHostname=localhost NodeAddr=127.0.0.1 Port=6822 CPUs=2 RealMemory=2000
 PartitionName=main Nodes=node1,node2 Default=YES State=UP
 CONF
 echo CgroupPlugin=cgroup/v1 >"$state/cgroup.conf"

@@ -82,7 +82,9 @@ fn inside_an_allocation_each_agent_is_a_step() {
     let _turn = cluster();
     // The fifth agent never finds a CPU.
     let run = "$FOREWORD run prereg/s.toml --on slurm --jobs 5";
-    for script in [format!("salloc -n4 {run}"), format!("sbatch --wait -n4 --wrap '{run}'")] {
+    for script in
+        [format!("salloc -n4 {run}"), format!("sbatch --wait -n4 --mem=1G --wrap '{run}'")]
+    {
         let project = Project::scripted(4, FOUR_AT_ONCE);
         shell(&project, &script).exits(0);
         assert_eq!([0, 1, 2].map(|column| places(&project, column).len()), [2, 1, 4]);

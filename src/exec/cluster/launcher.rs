@@ -45,7 +45,7 @@ impl Launcher {
     /// The command that runs `binary agent` at the far end.
     pub(super) fn words(&self, binary: &str) -> Vec<String> {
         let mut words = match self {
-            Self::Slurm(options) => srun(options, env::var("SLURM_CPUS_PER_TASK").ok()),
+            Self::Slurm(options) => srun(options, |name| env::var(name).ok()),
             Self::Prefix(words) => words.clone(),
         };
         let agent = [binary.to_owned(), "agent".to_owned()];
@@ -66,14 +66,21 @@ impl Launcher {
 }
 
 /// The user's options come last, so they win.
-fn srun(options: &[String], cpus_of_allocation: Option<String>) -> Vec<String> {
+fn srun(options: &[String], variable: impl Fn(&str) -> Option<String>) -> Vec<String> {
     // With more tasks srun copies standard input to each, and without --exact and a count of CPUs
     // the steps in one allocation run one at a time.
     let fixed = ["srun", "--nodes=1", "--ntasks=1", "--exact", "--job-name=foreword"];
     let mut words = Vec::from(fixed.map(String::from));
-    // Slurm refuses to be told both.
-    if !options.iter().any(|option| option.starts_with("--cpus-per-gpu")) {
-        words.push(format!("--cpus-per-task={}", cpus_of_allocation.as_deref().unwrap_or("1")));
+    // Slurm refuses to be told the same thing in two ways.
+    let is_given = |start: &str| options.iter().any(|option| option.starts_with(start));
+    if !is_given("--cpus-per-gpu") {
+        let cpus = variable("SLURM_CPUS_PER_TASK").unwrap_or_else(|| "1".into());
+        words.push(format!("--cpus-per-task={cpus}"));
+    }
+    // The first step on a node would hold all of a job's --mem. For a step, zero means to share it.
+    let has_memory_by_node = variable("SLURM_JOB_ID").and(variable("SLURM_MEM_PER_NODE")).is_some();
+    if has_memory_by_node && !is_given("--mem=") && !is_given("--mem-per-") {
+        words.push("--mem=0".into());
     }
     words.extend_from_slice(options);
     words
@@ -105,11 +112,12 @@ mod tests {
     }
 
     #[test]
-    fn an_agent_takes_the_cpus_of_one_task_of_the_allocation() {
-        assert!(srun(&[], Some("8".into())).contains(&"--cpus-per-task=8".to_owned()));
-        assert!(srun(&[], None).contains(&"--cpus-per-task=1".to_owned()));
-        let by_gpu = srun(&["--cpus-per-gpu=4".into()], None);
-        assert!(!by_gpu.iter().any(|word| word.starts_with("--cpus-per-task")));
+    fn an_agent_takes_one_tasks_share_of_an_allocation() {
+        let (inside, outside) = (|_: &str| Some("8".to_owned()), |_: &str| None);
+        assert_eq!(srun(&[], inside)[5..], ["--cpus-per-task=8", "--mem=0"]);
+        assert_eq!(srun(&[], outside)[5..], ["--cpus-per-task=1"]);
+        let own = ["--cpus-per-gpu=4", "--mem-per-gpu=1G"].map(String::from);
+        assert_eq!(srun(&own, inside)[5..], own);
     }
 
     #[test]
