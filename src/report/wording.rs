@@ -15,7 +15,7 @@ pub fn tone(outcome: Outcome) -> Tone {
 
 /// A one-sided α as the confidence of its bound. A tiny α must not round to 100%.
 pub fn level(alpha: f64) -> String {
-    let digits = (3.0 - libm::log10(alpha).ceil()).clamp(4.0, 15.0) as usize;
+    let digits = (2.0 - libm::log10(alpha).ceil()).clamp(4.0, 15.0) as usize;
     format!("{}%", significant(100.0 * (1.0 - alpha), digits))
 }
 

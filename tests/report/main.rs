@@ -217,7 +217,7 @@ fn strata_show_the_bounds_that_were_judged() {
             readable(lower)
         );
     }
-    says(&page, &["No bound: a sample's min or max", "**Value:** none", "**Value:** 1.00000003"]);
+    says(&page, &["No bounds: a sample's min or max", "**Value:** none", "**Value:** 1.00000003"]);
 }
 
 #[test]

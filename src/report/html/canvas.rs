@@ -34,7 +34,7 @@ pub fn shortened(text: &str, width: f64) -> String {
     tries.find(|text| text_width(text) <= width).unwrap_or_default()
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Anchor {
     Start,
     Middle,
@@ -132,7 +132,8 @@ impl Canvas {
                     let guide = waiting.remove(index);
                     let (class, x) = (guide_class(guide.kind), axis.place(guide.at));
                     self.label(class, &guide.label, (at, baseline), anchor);
-                    self.path(class, [(x, baseline + 5.0), (x, bottom)]);
+                    let top = baseline + if anchor == Anchor::Middle { 5.0 } else { -9.0 };
+                    self.path(class, [(x, top), (x, bottom)]);
                     if !careful {
                         break;
                     }
@@ -151,14 +152,15 @@ impl Canvas {
         baseline: f64,
         careful: bool,
     ) -> Option<(usize, f64, Anchor)> {
-        let anchors = [(0.0, Anchor::Middle), (2.0, Anchor::End), (-2.0, Anchor::Start)];
+        let anchors = [(0.0, Anchor::Middle), (4.0, Anchor::Start), (-4.0, Anchor::End)];
         let options = waiting.iter().enumerate().flat_map(|(index, guide)| {
             anchors.map(|(nudge, anchor)| (index, axis.place(guide.at) + nudge, anchor))
         });
         options.into_iter().find(|&(index, x, anchor)| {
             self.room(&waiting[index].label, (x, baseline), anchor).is_some_and(|extent| {
                 let crosses = |(other, guide): (usize, &&Guide)| {
-                    other != index
+                    let passes = other != index || anchor != Anchor::Middle;
+                    passes
                         && (extent.left - 2.0..extent.right + 2.0).contains(&axis.place(guide.at))
                 };
                 !(careful && waiting.iter().enumerate().any(crosses))

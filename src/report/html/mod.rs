@@ -14,7 +14,7 @@ use super::{
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 /// A table with more columns than this is set as a list on a phone.
-const NARROW_COLUMNS: usize = 3;
+const NARROW_COLUMNS: usize = 2;
 
 pub fn html(report: &Report) -> String {
     let page = html! {
@@ -74,10 +74,8 @@ impl Render for Headline {
                 p.outcome { strong { (self.state.word()) } " " span { (self.meaning) } }
                 @for claim in &self.claims {
                     .claim {
-                        p.statement {
-                            @if let Some(mark) = &claim.mark { (mark) " " }
-                            (claim.statement)
-                        }
+                        p.kicker { "Claim" @if let Some(mark) = &claim.mark { " " (mark) } }
+                        p.statement { (claim.statement) }
                         @for line in &claim.support { p { (line) } }
                     }
                 }

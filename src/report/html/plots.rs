@@ -145,22 +145,36 @@ fn curve(canvas: &mut Canvas, Curve { points, target, stops }: &Curve) {
     );
 
     // The curve falls to the right, so there is room above it on that side and below it on the other.
-    let beside = |canvas: &mut Canvas, class: &str, text: &str, (x, y): (f64, f64), above: bool| {
-        let over = (0..4).map(|lane| ((x + 7.0, y - 8.0 - f64::from(lane) * LINE), Anchor::Start));
-        let under = [((x - 7.0, y + LINE), Anchor::End)];
-        let under = under.into_iter().filter(|((_, y), _)| *y < HEIGHT - 3.0 && !above);
-        under.chain(over).any(|(at, anchor)| canvas.label(class, text, at, anchor))
+    let beside = |canvas: &mut Canvas, class: &str, text: &str, (x, y): (f64, f64)| {
+        let width = text_width(text);
+        let over = |lane: f64| ((x + 7.0, y - 8.0 - lane * LINE), Anchor::Start);
+        let under = ((x - 7.0, y + LINE), Anchor::End);
+        let spots = [over(0.0), under, over(1.0), over(2.0), over(3.0)];
+        let is_clear = |&((x, y), anchor): &((f64, f64), Anchor)| {
+            let start = if anchor == Anchor::End { x - width } else { x };
+            let on_line = (y - LINE + 5.0..y + 4.0).contains(&level);
+            start > left && start + width < canvas.width && y < HEIGHT - 3.0 && !on_line
+        };
+        let clear = Vec::from_iter(spots.into_iter().filter(is_clear));
+        clear
+            .into_iter()
+            .chain([over(0.0), over(1.0), over(2.0)])
+            .any(|(at, anchor)| canvas.label(class, text, at, anchor))
     };
+    let falls = points
+        .iter()
+        .find(|(_, floor)| *floor < target.at * 1.05)
+        .unwrap_or(&points[points.len() - 1]);
+    let room_below = level + LINE < HEIGHT
+        && place(falls.0, falls.1).0 > left + text_width(&target.label) + 10.0;
+    let (at, anchor) = match room_below {
+        true => ((left + 5.0, level + LINE - 2.0), Anchor::Start),
+        false => ((canvas.width, level - 8.0), Anchor::End),
+    };
+    canvas.label(guide_class(target.kind), &target.label, at, anchor);
     for stop in stops {
         let at = place(stop.units, stop.floor);
         canvas.dot(class(stop.tone), at, 5.0);
-        let cramped = at.0 + 7.0 + text_width(&stop.label) > canvas.width;
-        beside(canvas, "row", &stop.label, at, !cramped);
-    }
-    let corner = (left + text_width(&target.label) + 12.0, level - 2.0);
-    if level + LINE < HEIGHT - 3.0 {
-        beside(canvas, guide_class(target.kind), &target.label, corner, false);
-    } else {
-        beside(canvas, guide_class(target.kind), &target.label, (left - 2.0, level + 2.0), true);
+        beside(canvas, "row", &stop.label, at);
     }
 }

@@ -5,41 +5,54 @@ use crate::{
     number::{count, duration, significant},
     record::{ArmSpent, Event, Role, Then},
     report::document::{Block, Section, Text, table},
+    rules::Column,
+    study::Estimate,
     value::{MEASURED, UnitId},
 };
 
 pub fn section(subject: &Subject, Concluded { verdict, data, .. }: Concluded) -> Option<Section> {
     let arms = || data.results.arms.iter().map(|&index| (index, &data.study.arms[index]));
+    let estimated = data.study.estimates.iter().flat_map(Estimate::columns);
+    let estimated: Vec<_> = estimated.map(|column| &data.study.columns[column]).collect();
     let mut fields = Vec::new();
     for (index, arm) in arms() {
         for (name, summary) in data.describe_arm(index) {
             let read = arm.metric(&name).is_some();
+            let column = Column::Metric { arm: index, name: name.clone() };
             let [min, mean, max] = figures([summary.min, summary.mean, summary.max]);
             let numbers = [count(summary.rows), mean, shown(summary.sd), min, max].map(Text::from);
             let row = [Text::code(format!("{}.{name}", arm.name))].into_iter().chain(numbers);
             // The cost has a table of its own.
             if read || !MEASURED.contains(&name.as_str()) {
-                fields.push((read, name, row.collect::<Vec<_>>()));
+                fields.push((
+                    estimated.contains(&&column) || (read && estimated.is_empty()),
+                    name,
+                    row.collect::<Vec<_>>(),
+                ));
             }
         }
     }
     // The arms' figures for one field go side by side.
     fields.sort_by(|a, b| a.1.cmp(&b.1));
     let summaries = |wanted: bool| {
-        let rows = fields.iter().filter(|(read, ..)| *read == wanted).map(|(.., row)| row.clone());
+        let rows = fields.iter().filter(|(main, ..)| *main == wanted).map(|(.., row)| row.clone());
         table(&["Metric", "Rows", "Mean", "SD", "Min", "Max"], 1, rows)
     };
     let mut blocks = design::arms(data.study, arms().map(|(index, _)| index));
     blocks.extend(summaries(true));
     let others = summaries(false);
-    blocks.extend(
-        (!others.is_empty()).then(|| Block::Folded("Fields that no rule reads".into(), others)),
-    );
+    blocks.extend((!others.is_empty()).then(|| Block::Folded("Other fields".into(), others)));
 
     let timed =
         verdict.cost.arms.iter().filter(|(_, spent)| spent.wall_seconds + spent.cpu_seconds > 0.0);
-    let costs = timed.map(|(name, spent)| cost(name, spent));
-    let costs = table(&["Arm", "Results", "Wall", "Wall each", "CPU", "Peak memory"], 1, costs);
+    let header = ["Arm", "Results", "Wall", "Wall each", "CPU", "Peak memory"];
+    let has_memory = verdict.cost.arms.values().any(|spent| spent.max_rss_bytes > 0.0);
+    let columns = header.len() - usize::from(!has_memory);
+    let costs = table(
+        &header[..columns],
+        1,
+        timed.map(|(name, spent)| cost(name, spent)[..columns].to_vec()),
+    );
     for (heading, table) in
         [("Cost of the confirm cohort", costs), ("Failed attempts", failures(subject))]
     {

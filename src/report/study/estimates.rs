@@ -1,5 +1,7 @@
 //! Each estimate with its bounds, against the threshold, the target and the floor.
 
+use std::collections::HashSet;
+
 use super::{Concluded, group_noun, shown, strata};
 use crate::{
     number::{count, counted, readable, readable_apart},
@@ -17,7 +19,7 @@ use crate::{
 
 pub fn section(concluded: Concluded, state: State) -> Option<Section> {
     let Concluded { verdict, data, .. } = concluded;
-    let mut blocks = Vec::new();
+    let (mut blocks, mut explained) = (Vec::new(), HashSet::new());
     for (index, (estimate, result)) in
         data.study.estimates.iter().zip(verdict.estimates.values()).enumerate()
     {
@@ -32,16 +34,11 @@ pub fn section(concluded: Concluded, state: State) -> Option<Section> {
         if result.value.is_some() {
             let whole = interval("all".into(), result, tone);
             let rows = [whole].into_iter().chain(strata.intervals()).collect();
-            let caption = caption(result, &guides);
+            let caption = caption(result, &guides, &mut explained);
             blocks.push(Block::Figure(Figure::Intervals(Intervals { rows, guides }), caption));
         }
         blocks.push(Block::Facts(facts(concluded, estimate, result)));
-        blocks.extend(
-            result
-                .reason
-                .iter()
-                .map(|reason| Block::Warning(format!("No bound: {reason}.").into())),
-        );
+        blocks.extend(why_unbounded(result));
         blocks.extend(strata.table());
     }
     if verdict.validity != Validity::Valid && !blocks.is_empty() {
@@ -151,22 +148,35 @@ fn guides(concluded: Concluded, index: usize) -> Vec<Guide> {
     guides
 }
 
-fn caption(result: &EstimateResult, guides: &[Guide]) -> Text {
-    let mut caption = String::from("The dot is the estimate, and the bar spans its bounds.");
-    if result.lower.is_none() || result.upper.is_none() {
-        caption += " A dotted side has no bound.";
-    }
-    if guides.iter().any(|guide| matches!(guide.kind, GuideKind::Floor { .. })) {
-        caption +=
-            " Shaded: true effects too close to the threshold for the design to detect reliably.";
-    }
-    caption.into()
+/// What the marks of a plot mean, apart from those that an earlier caption has `explained`.
+fn caption(result: &EstimateResult, guides: &[Guide], explained: &mut HashSet<&str>) -> Text {
+    let marks = [
+        (true, "The dot is the estimate, and the bar spans its bounds."),
+        (result.lower.is_none() || result.upper.is_none(), "A dotted side has no bound."),
+        (
+            guides.iter().any(|guide| matches!(guide.kind, GuideKind::Floor { .. })),
+            "Shaded: true effects too close to the threshold for the design to detect reliably.",
+        ),
+    ];
+    let new = marks.into_iter().filter(|(drawn, meaning)| *drawn && explained.insert(meaning));
+    Text::joined(new.map(|(_, meaning)| meaning.into()), " ")
+}
+
+fn why_unbounded(result: &EstimateResult) -> Option<Block> {
+    let missing = match (result.value, result.lower, result.upper) {
+        (None, ..) => "value",
+        (_, Some(_), None) => "upper bound",
+        (_, None, Some(_)) => "lower bound",
+        _ => "bounds",
+    };
+    Some(Block::Warning(format!("No {missing}: {}.", result.reason.as_ref()?).into()))
 }
 
 fn facts(concluded: Concluded, estimate: &Estimate, result: &EstimateResult) -> Vec<Fact> {
     let [lower, value, upper] = figures([result.lower, result.value, result.upper]);
     let mut sample = counted(result.n, group_noun(concluded.data.study));
     sample.extend(result.sd.map(|sd| format!(", sd {}", readable(sd))));
+    sample.extend(concluded.verdict.looks.stopped_early.then_some("; biased by the early stop"));
     let value = if result.value.is_some() { value + &unit(result) } else { value };
     let mut facts = vec![Fact::new("Value", value).gloss(sample)];
     if result.lower.or(result.upper).is_some() {
@@ -175,11 +185,11 @@ fn facts(concluded: Concluded, estimate: &Estimate, result: &EstimateResult) -> 
     }
     if let Some((bound, floor)) = gated(concluded, estimate) {
         facts.push(
-            Fact::new("Floor", readable(floor))
+            Fact::new("Floor", readable(floor) + &wording::place(bound.stratum.as_deref()))
                 .gloss(format!("against {}", wording::target(bound))),
         );
     }
-    if result.observed_floor.is_some() {
+    if result.lower.and(result.upper).and(result.observed_floor).is_some() {
         facts.push(
             Fact::new("Observed floor", shown(result.observed_floor))
                 .gloss(format!("on these {}", count(result.n))),

@@ -1,6 +1,6 @@
 //! The floors held against their targets, and how a floor falls as the cohort grows.
 
-use super::{Subject, shown, strata};
+use super::{Subject, group_noun, shown, strata};
 use crate::{
     judge::{Course, Data, Sampler},
     number::{count, counted, duration, readable, significant},
@@ -18,12 +18,13 @@ use crate::{
 const CURVE_STEPS: i32 = 28;
 
 pub fn section(subject: &Subject, gate: &Gate) -> Option<Section> {
+    let noun = group_noun(subject.study);
     let source = match gate.pilot_units {
         0 => "`min_sd` alone".into(),
         units if subject.study.pilots().next().is_some() => {
-            format!("a pilot of {}", counted(units, "unit"))
+            format!("a pilot of {}", counted(units, noun))
         }
-        units => format!("the spread of the first {}", counted(units, "confirm unit")),
+        units => format!("the spread of the first {}", counted(units, &format!("confirm {noun}"))),
     };
     let mut blocks = vec![Block::Prose(Text::sentence(&format!(
         "{} Here it comes from {source}.",

@@ -26,16 +26,23 @@ pub fn headline(subject: &Subject, state: State, gate: Option<&Gate>) -> Headlin
 fn meaning(subject: &Subject, state: State, gate: Option<&Gate>) -> Text {
     let (history, verdict) = (subject.history(), subject.replay.verdict.as_ref());
     let several = subject.study.primaries().count() > 1;
+    let rule = match verdict.map(|verdict| verdict.evidence) {
+        Some(Evidence::Reused | Evidence::Retrospective) => {
+            "rule, on data that may have been seen before the rule was frozen"
+        }
+        _ => "preregistered rule",
+    };
     let former = verdict.map_or("It reached no verdict.".into(), |verdict| {
         let word = State::of_verdict(verdict.validity, verdict.outcome).word().to_lowercase();
         format!("Its verdict ({word}) no longer stands, and is kept below for the record.")
     });
     match state {
-        State::Pass if several => "Every primary claim met its preregistered rule.".into(),
-        State::Pass => "The claim met its preregistered rule.".into(),
-        State::Fail if several => "At least one primary claim failed its preregistered rule.".into(),
-        State::Fail => "The claim failed its preregistered rule.".into(),
-        State::Inconclusive => "The study could not decide. That is not evidence of no effect.".into(),
+        State::Pass if several => format!("Every primary claim met its {rule}.").into(),
+        State::Pass => format!("The claim met its {rule}.").into(),
+        State::Fail if several => format!("At least one primary claim failed its {rule}.").into(),
+        State::Fail => format!("The claim failed its {rule}.").into(),
+        State::Inconclusive if several => "At least one primary claim is neither shown nor ruled out.".into(),
+        State::Inconclusive => "The claim is neither shown nor ruled out.".into(),
         State::Exploratory => "The study has no primary hypothesis: it describes, and confirms nothing.".into(),
         State::Invalid => {
             let checks = verdict.iter().flat_map(|verdict| &verdict.validity_checks);
@@ -109,7 +116,7 @@ fn moment(label: &str, time: Timestamp) -> Fact {
 
 fn grounds(verdict: &Verdict) -> Vec<Fact> {
     let evidence = match verdict.evidence {
-        Evidence::Fresh => "units first opened after the freeze",
+        Evidence::Fresh => "units unseen at the freeze",
         Evidence::Reused => "units that may have been seen before",
         Evidence::External => "rows made outside foreword, after the freeze",
         Evidence::Retrospective => "rows that existed before the freeze",
@@ -118,9 +125,7 @@ fn grounds(verdict: &Verdict) -> Vec<Fact> {
     let mut run = format!("{} run", verdict.validity);
     run.extend((units.dropped > 0).then(|| format!(", {} dropped", count(units.dropped))));
     run.extend(
-        looks
-            .stopped_early
-            .then(|| format!(", ended at look {} of {}", looks.taken, looks.planned.len())),
+        looks.stopped_early.then(|| format!(", look {} of {}", looks.taken, looks.planned.len())),
     );
     vec![
         Fact::new("Evidence", verdict.evidence.to_string()).gloss(evidence),

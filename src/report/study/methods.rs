@@ -7,6 +7,7 @@ use crate::{
     number::{count, counted, readable, significant},
     record::{Evidence, Validity, Verdict},
     report::{
+        State,
         document::{Block, Section, Text},
         wording,
     },
@@ -15,12 +16,17 @@ use crate::{
     value::UnitKind,
 };
 
-pub fn section(concluded: Concluded) -> Option<Section> {
+pub fn section(concluded: Concluded, state: State) -> Option<Section> {
     let Concluded { verdict, data, .. } = concluded;
     let mut sentences = vec![freeze(verdict), cohort(concluded)];
     sentences.extend(analysis(data.study, verdict));
     sentences.extend(floors(concluded));
     sentences.extend(course(data.study, verdict).iter().map(|sentence| Text::sentence(sentence)));
+    sentences.extend(match state {
+        State::Withdrawn => Some("The verdict was later withdrawn.".into()),
+        State::Superseded => Some("A later study supersedes this one.".into()),
+        _ => None,
+    });
     Section::of("Methods", vec![Block::Prose(Text::joined(sentences, " "))])
 }
 
@@ -54,7 +60,10 @@ fn cohort(Concluded { data, .. }: Concluded) -> Text {
     let arms = || data.results.arms.iter().map(|&arm| &study.arms[arm]);
     let kind = cohort.units.kind();
     let mut units = counted(cohort.units.count(), kind.key());
-    units.extend((kind == UnitKind::Seed).then(|| format!(" ({})", design::members(cohort))));
+    units.extend(
+        (kind == UnitKind::Seed)
+            .then(|| format!(" ({})", design::members(cohort).trim_start_matches("seeds "))),
+    );
     units.extend(
         cohort
             .cluster
@@ -66,9 +75,9 @@ fn cohort(Concluded { data, .. }: Concluded) -> Text {
             .then(|| format!(", each under {} conditions", study.conditions.len())),
     );
     let (lead, same) = if arms().count() > 1 {
-        ("Arms ", " were to be measured on the same ")
+        ("Arms ", " were assigned the same ")
     } else {
-        ("Arm ", " was to be measured on ")
+        ("Arm ", " was assigned ")
     };
     let mut text = Text::from(lead)
         .and(listed(arms().map(|arm| Text::code(&arm.name))))
@@ -219,7 +228,8 @@ fn course(study: &Study, verdict: &Verdict) -> Vec<String> {
         }),
     );
     sentences.extend((earlier > 0).then(|| {
-        format!("Earlier studies that ran the same arms or were superseded by this one: {earlier}.")
+        let studies = if earlier == 1 { "study" } else { "studies" };
+format!("This study follows {earlier} earlier {studies} that it supersedes or shares its arms with.")
     }));
     sentences
 }

@@ -100,7 +100,7 @@ pub fn study(subject: &Subject) -> Report {
         timeline::section(subject),
         Section::of("Notes", prose.chain(notes).collect()),
         Section::of("Limitations", Vec::from_iter(list(limitations))),
-        concluded.and_then(methods::section),
+        concluded.and_then(|concluded| methods::section(concluded, state)),
         provenance::section(subject),
     ]);
     Report {

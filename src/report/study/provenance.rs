@@ -42,7 +42,7 @@ pub fn section(subject: &Subject) -> Option<Section> {
         ),
         Block::Code(format!("foreword audit {}", subject.record)),
     ];
-    blocks.extend(table(&["Of", "Hash or value"], 2, rows));
+    blocks.extend(table(&["Part", "Identity"], 2, rows));
     let files: BTreeMap<_, _> = current.version.pins.values().flat_map(|pin| &pin.files).collect();
     if !files.is_empty() {
         let rows =

@@ -61,7 +61,7 @@ fn blocks(data: Data, index: usize, result: &EstimateResult) -> Option<Vec<Block
         let others = if alike > 0 { format!(" and {} more", count(alike)) } else { String::new() };
         Fact::new(label, written(value)).gloss(Text::from(name(data, group)).and(others))
     };
-    let middle = format!("middle half {} to {}", written(quartiles[0]), written(quartiles[2]));
+    let middle = format!("quartiles {} and {}", written(quartiles[0]), written(quartiles[2]));
     let mut facts = vec![
         extreme("Lowest", lowest),
         Fact::new("Median", written(quartiles[1])).gloss(middle),
