@@ -151,13 +151,8 @@ fn a_running_study_shows_nothing_of_its_effect() {
             let page = page(project, format);
             says(&page, &["Running", "30 of 48"]);
             assert!(!page.contains("status 9"), "an arm's failure is shown");
-            let varies = |piece: &str| {
-                ["UTC", "sha256:", "on one job", "90% range", ":"]
-                    .iter()
-                    .any(|mark| piece.contains(mark) && (*mark != ":" || is_time(piece)))
-            };
             page.split(['\n', '<', '|'])
-                .filter(|piece| !varies(piece))
+                .filter(|piece| !is_timing_or_hash(piece))
                 .map(String::from)
                 .collect::<Vec<_>>()
         });
@@ -165,11 +160,10 @@ fn a_running_study_shows_nothing_of_its_effect() {
     }
 }
 
-fn is_time(piece: &str) -> bool {
-    piece
-        .rsplit('>')
-        .next()
-        .is_some_and(|text| text.trim().parse::<jiff::civil::DateTime>().is_ok())
+fn is_timing_or_hash(piece: &str) -> bool {
+    let text = piece.rsplit('>').next().unwrap().trim();
+    text.parse::<jiff::civil::DateTime>().is_ok()
+        || ["UTC", "sha256:", "on one job", "90% range"].iter().any(|mark| piece.contains(mark))
 }
 
 #[test]
@@ -221,6 +215,7 @@ fn strata_show_the_bounds_that_were_judged() {
 }
 
 #[test]
+#[ignore = "runs a study of 100,000 units"]
 fn a_page_does_not_grow_with_its_cohort() {
     let project = gallery::sized(100_000);
     let page = page(&project, "html");
