@@ -142,7 +142,11 @@ impl<'a> Data<'a> {
             seen.entry(value.to_string()).or_insert(value);
         };
         if planned {
-            join.each_planned(0..self.cohort().units.count(), within, None, &mut note);
+            // Every unit has every condition, so one unit shows them all.
+            let is_condition = |&column: &usize| join.condition_name(column).is_some();
+            let alike = with_stratum(vec![column], within).iter().all(is_condition);
+            let units = if alike { 1 } else { self.cohort().units.count() };
+            join.each_planned(0..units, within, None, &mut note);
         } else {
             let _ = join.each(0..self.units, within, None, |row, _| {
                 note(row);
@@ -167,6 +171,21 @@ pub fn with_stratum(mut columns: Vec<usize>, stratum: &Stratum) -> Vec<usize> {
 }
 
 impl<'a> Join<'a> {
+    fn condition_name(&self, column: usize) -> Option<&'a str> {
+        let Access::Named(name) = self.access[column] else { return None };
+        self.data.study.conditions[0].get(name).map(|_| name)
+    }
+
+    /// The conditions that can have rows in this stratum.
+    fn conditions_in(&self, stratum: &Stratum) -> Vec<usize> {
+        let fixed = || stratum.iter().filter(|fixed| self.condition_name(fixed.0).is_some());
+        let inside = |&condition: &usize| {
+            let row = RowView { join: self, position: 0, condition, rows: &[], shape: None };
+            fixed().all(|fixed| row.is_in(fixed))
+        };
+        (0..self.data.study.conditions.len()).filter(inside).collect()
+    }
+
     /// Visits what the plan alone knows of each unit and condition that could pass the stratum and filter.
     pub fn each_planned(
         &self,
@@ -199,7 +218,7 @@ impl<'a> Join<'a> {
         let Data { study, results, .. } = self.data;
         let drops = study.arms.iter().any(|arm| matches!(arm.on_failure, OnFailure::Drop(_)));
         let kept = units.filter(|&unit| !drops || results.drop_limit(study, unit).is_none());
-        self.each_at(kept, |row| {
+        self.each_under(kept, &self.conditions_in(stratum), |row| {
             if !stratum.iter().all(|fixed| row.is_in(fixed)) {
                 return ControlFlow::Continue(());
             }
@@ -214,13 +233,22 @@ impl<'a> Join<'a> {
     pub fn each_at(
         &self,
         positions: impl Iterator<Item = usize>,
+        visit: impl FnMut(&RowView) -> ControlFlow<()>,
+    ) -> Result<(), Mismatch> {
+        self.each_under(positions, &self.conditions_in(&[]), visit)
+    }
+
+    fn each_under(
+        &self,
+        positions: impl Iterator<Item = usize>,
+        conditions: &[usize],
         mut visit: impl FnMut(&RowView) -> ControlFlow<()>,
     ) -> Result<(), Mismatch> {
         let mut slots = vec![Slot::Pending; self.arms.len()];
         let mut rows = vec![None; self.arms.len()];
         let mut usual_shape = None;
         for position in positions {
-            for condition in 0..self.data.study.conditions.len() {
+            for &condition in conditions {
                 for (slot, &arm) in slots.iter_mut().zip(&self.arms) {
                     *slot = self.data.results.slot(Place { position, condition, arm });
                 }
