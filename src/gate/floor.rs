@@ -142,7 +142,14 @@ pub fn from_pilot(demand: &Demand, confirm: Data, pilot: Data) -> GatedBound {
         Ok(fit) => fit.floor(goal).map_err(|reason| reason.to_string()),
         Err(reason) => Err(format!("on the pilot, {reason}")),
     });
-    GatedBound { method: fit.ok().map(|fit| fit.method()), ..bound }
+    let fit = fit.ok();
+    let unsized_total = !bound.admitted && fit.as_ref().is_some_and(Fit::is_total);
+    let reason = bound.reason.or(unsized_total.then(|| {
+        "a sum's floor grows with the cohort, so more units cannot reach the same target; \
+         state it as mean(...) to see the units needed"
+            .into()
+    }));
+    GatedBound { method: fit.map(|fit| fit.method()), reason, ..bound }
 }
 
 pub fn from_min_sd(demand: &Demand, confirm: Data) -> Option<GatedBound> {

@@ -2,10 +2,10 @@
 
 use super::floor::{Goal, Spread};
 use super::formula::{Formula, Operator, Step, bound_through};
-use super::jackknife::{Link, Ratio, Smooth, plain, summarise};
+use super::jackknife::{Link, Lone, Ratio, Smooth, plain, summarise};
 use super::leave_out::{LeaveOut, Rows};
 use super::method::{Method, NoBound, Side};
-use super::moments::mean;
+use super::moments::{Moments, dot, mean, standardised};
 use super::mover::Mover;
 use super::pivot::Pivot;
 use super::quantiles::Quantile;
@@ -88,15 +88,23 @@ fn link(parts: &[Part], formula: &Formula) -> Link {
     }
 }
 
-/// The standard error of a lone sd or correlation on independent normal rows, on the scale of its link.
-fn normal_error(parts: &[Part], core: &Formula) -> Option<f64> {
+/// A lone sd or correlation, with its standard error on independent normal rows, on the scale of its link.
+fn lone(parts: &[Part], core: &Formula) -> Option<(Lone, f64)> {
     let Formula::Part(index) = core else {
         return None;
     };
-    let rows = parts[*index].x.len().max(4) as f64;
-    match parts[*index].statistic {
-        Statistic::Sd => Some((0.5 / (rows - 1.0)).sqrt()),
-        Statistic::Corr | Statistic::Spearman => Some((1.0 / (rows - 3.0)).sqrt()),
+    let part = &parts[*index];
+    let rows = part.x.len().max(4) as f64;
+    let fisher = (1.0 / (rows - 3.0)).sqrt();
+    match part.statistic {
+        Statistic::Sd => Some((Lone::Sd, (0.5 / (rows - 1.0)).sqrt())),
+        Statistic::Spearman => Some((Lone::Spearman, fisher)),
+        Statistic::Corr => {
+            let (x, y) = (standardised(&part.x), standardised(&part.y));
+            let slope = dot(&x, &y).signum();
+            let scatter: Vec<f64> = x.iter().zip(y).map(|(x, y)| y - slope * x).collect();
+            Some((Lone::Pearson { scatter_kurtosis: Moments::of(&scatter)?.kurtosis }, fisher))
+        }
         _ => None,
     }
 }
@@ -127,13 +135,13 @@ impl Core {
                 Core::Ratio(Ratio::new(top.at(values), bottom.at(values), &tops, &bottoms, weights))
             }
             _ => {
-                let (link, error) = (link(parts, core), normal_error(parts, core));
+                let (link, lone) = (link(parts, core), lone(parts, core));
                 Core::Smooth(Smooth::new(
                     link,
                     core.at(values),
                     &leave_out.of(core),
                     weights,
-                    error,
+                    lone,
                 )?)
             }
         })
@@ -222,8 +230,7 @@ impl Compound {
                 let linked = slope * smooth.standard_error() * (n as f64).sqrt();
                 Spread {
                     sd: if linked.is_normal() { linked } else { sd },
-                    // The room widens a normal-theory error, which is often below the one measured.
-                    room: smooth.room(side) / 2.0,
+                    room: smooth.room(side, threshold),
                     ..spread
                 }
             }

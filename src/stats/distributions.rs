@@ -1,5 +1,6 @@
 //! The normal, beta, binomial, Student and non-central t distributions.
 
+use std::cell::Cell;
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 use libm::{erfc, exp, expm1, lgamma, log, log1p};
@@ -41,6 +42,19 @@ pub fn t_quantile(p: f64, df: f64) -> f64 {
 
 /// The t that is exceeded with probability `alpha`.
 pub fn t_critical(alpha: f64, df: f64) -> f64 {
+    thread_local! {
+        // A guarded bound asks for the same one several times in a row.
+        static LAST: Cell<[f64; 3]> = const { Cell::new([f64::NAN; 3]) };
+    }
+    let [last_alpha, last_df, mut t] = LAST.get();
+    if (last_alpha, last_df) != (alpha, df) {
+        t = solve_t_critical(alpha, df);
+        LAST.set([alpha, df, t]);
+    }
+    t
+}
+
+fn solve_t_critical(alpha: f64, df: f64) -> f64 {
     if alpha > 0.5 {
         return -t_critical(1.0 - alpha, df);
     }

@@ -42,6 +42,8 @@ pub struct Fit {
     center: Option<f64>,
     summary: Summary,
     resamples: OnceLock<Resamples>,
+    /// The first α asked of each side, with its bound. A judge asks for the same one several times.
+    bounds: [OnceLock<(f64, Result<f64, NoBound>)>; 2],
 }
 
 #[derive(Clone, Debug)]
@@ -76,7 +78,8 @@ impl Fit {
         let (center, summary) = summary.filter(|(center, _)| center.is_finite()).unzip();
         let method = choose(&sample, settings.method);
         let summary = summary.unwrap_or(Summary::Undefined);
-        Fit { sample, settings, method, n, center, summary, resamples: OnceLock::new() }
+        let (resamples, bounds) = Default::default();
+        Fit { sample, settings, method, n, center, summary, resamples, bounds }
     }
 
     pub fn sample(&self) -> &Sample {
@@ -112,6 +115,16 @@ impl Fit {
 
     /// The bound that the true value lies beyond with probability `alpha`.
     pub fn bound(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
+        let known = &self.bounds[side as usize];
+        if let Some((_, bound)) = known.get().filter(|(level, _)| *level == alpha) {
+            return *bound;
+        }
+        let bound = self.find_bound(side, alpha);
+        known.get_or_init(|| (alpha, bound));
+        bound
+    }
+
+    fn find_bound(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
         self.value().ok_or(NoBound::Undefined)?;
         let side = side.through(self.factor());
         let values = self.unit_values().unwrap_or_default();
@@ -145,7 +158,8 @@ impl Fit {
         finite(normal_critical(alpha) * self.sd()? / (self.n as f64).sqrt()).ok()
     }
 
-    /// The floor of a planned study, with this sample as its pilot.
+    /// The floor of a planned study, with this sample as its pilot. Its sums must already be scaled to
+    /// the planned cohort.
     pub fn floor(&self, goal: &Goal) -> Result<Floor, NoFloor> {
         match &self.sample {
             _ if self.method == Method::None => Err(NoFloor::NoBound(self.why_no_method())),
@@ -159,16 +173,21 @@ impl Fit {
                 RateGoal::paired(goal, *factor, *offset, discordant, self.n)
                     .map(|rate| rate.floor(self.settings.method))
             }
-            Sample::Compound { parts, formula, units }
-                if *units != goal.planned && grows_with_units(parts, formula) =>
-            {
-                Err(NoFloor::GrowsWithUnits)
-            }
             _ => match self.spread(goal).map_err(NoFloor::NoBound)? {
-                spread if spread.sd > 0.0 || goal.min_sd > 0.0 => Ok(spread.floor(goal)),
-                _ => Err(NoFloor::NoSpread),
+                spread if spread.sd <= 0.0 && goal.min_sd <= 0.0 => Err(NoFloor::NoSpread),
+                spread if self.is_total() => {
+                    // A total's target holds for the planned cohort alone, so no other size is advised.
+                    let floor = spread.floor(goal);
+                    Ok(Floor { units_needed: floor.admitted.then_some(goal.planned), ..floor })
+                }
+                spread => Ok(spread.floor(goal)),
             },
         }
+    }
+
+    /// Whether it grows with the number of units, as a `sum` does and a ratio of sums does not.
+    pub fn is_total(&self) -> bool {
+        matches!(&self.sample, Sample::Compound { parts, formula, .. } if grows_with_units(parts, formula))
     }
 
     fn spread(&self, goal: &Goal) -> Result<Spread, NoBound> {

@@ -71,10 +71,6 @@ pub enum NoFloor {
         "its target_effect is a value that a rate cannot take; state it as a share, such as 0.05 for five points"
     )]
     ImpossibleRate,
-    #[error(
-        "a sum grows with the number of units, so a pilot of another size cannot give its floor; use mean(...), or divide by another sum"
-    )]
-    GrowsWithUnits,
     #[error("on the pilot, {0}")]
     NoBound(NoBound),
 }

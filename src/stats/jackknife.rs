@@ -7,6 +7,8 @@ use super::pivot::Pivot;
 
 /// An sd's upper bound reaches at least 1 + this/√n times as far as on normal rows. Set by simulation.
 const SD_ROOM: f64 = 7.0;
+/// The same for the scatter about a correlation's line.
+const SCATTER_ROOM: f64 = 5.0;
 
 /// The scale on which a statistic's error is closest to normal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,13 +99,24 @@ impl Guarded {
     }
 }
 
+/// A lone statistic of second moments, which a sample that missed the tails makes look steadier than it is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lone {
+    Sd,
+    Spearman,
+    /// With the kurtosis of the rows' distances from the line.
+    Pearson {
+        scatter_kurtosis: f64,
+    },
+}
+
 /// One smooth statistic, or a formula of several, on the scale of its link.
 #[derive(Clone, Copy, Debug)]
 pub struct Smooth {
     pub link: Link,
     guarded: Guarded,
-    /// For a lone sd or correlation, the standard error that independent normal rows would give.
-    normal_error: Option<f64>,
+    /// With the standard error that independent normal rows would give it.
+    lone: Option<(Lone, f64)>,
 }
 
 impl Smooth {
@@ -112,27 +125,23 @@ impl Smooth {
         value: f64,
         without: &[f64],
         weights: &[f64],
-        normal_error: Option<f64>,
+        lone: Option<(Lone, f64)>,
     ) -> Result<Smooth, NoBound> {
         let linked: Vec<f64> = without.iter().map(|&value| link.apply(value)).collect();
-        Ok(Smooth {
-            link,
-            guarded: Guarded::new(link.apply(value), &linked, weights)?,
-            normal_error,
-        })
+        Ok(Smooth { link, guarded: Guarded::new(link.apply(value), &linked, weights)?, lone })
     }
 
-    /// How much further than usual the bound on `side` reaches, as the c in 1 + c/√n.
-    pub fn room(&self, side: Side) -> f64 {
-        if self.normal_error.is_some() && self.link == Link::Log && side == Side::Upper {
-            SD_ROOM
-        } else {
-            0.0
+    /// How much further than usual a bound on `side` reaches near `threshold`, as the c in 1 + c/√n.
+    pub fn room(&self, side: Side, threshold: f64) -> f64 {
+        match self.lone {
+            Some((Lone::Sd, _)) if side == Side::Upper => SD_ROOM,
+            Some((Lone::Pearson { .. }, _)) => SCATTER_ROOM * (-side.sign() * threshold).max(0.0),
+            _ => 0.0,
         }
     }
 
     pub fn standard_error(&self) -> f64 {
-        self.guarded.pivot.standard_error.max(self.normal_error.unwrap_or(0.0))
+        self.guarded.pivot.standard_error.max(self.lone.map_or(0.0, |(_, error)| error))
     }
 
     pub fn bound(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
@@ -140,19 +149,30 @@ impl Smooth {
         pivot.require_spread()?;
         let z = normal_critical(alpha);
         let hall = pivot.critical(side, alpha) * pivot.standard_error;
-        let reach = match self.normal_error {
-            None => self.guarded.critical(side, alpha) * pivot.standard_error,
+        let guarded = || self.guarded.critical(side, alpha) * pivot.standard_error;
+        let reach = match self.lone {
+            None => guarded(),
             // Rows not yet seen can raise an sd without limit. A small sample is given room for them, and
             // a tail that is already heavier than a normal's is taken to go on.
-            Some(normal_error) if self.room(side) > 0.0 => {
+            Some((Lone::Sd, normal_error)) if side == Side::Upper => {
                 let heaviness = (pivot.standard_error / normal_error).clamp(1.0, 1.5);
                 (hall * heaviness * heaviness)
                     .max(z * normal_error * (1.0 + SD_ROOM / (pivot.n as f64).sqrt()))
             }
-            // A sample that missed the tails makes second moments look steadier than they are.
-            Some(normal_error) => hall.max(z * normal_error),
+            Some((Lone::Pearson { .. }, normal_error)) => guarded().max(z * normal_error),
+            Some((_, normal_error)) => hall.max(z * normal_error),
         };
-        finite(self.link.invert(pivot.center + side.sign() * reach))
+        let bound = pivot.center + side.sign() * reach;
+        finite(self.link.invert(match self.lone {
+            // An unseen outlier in one column adds scatter, which weakens a correlation and never reverses
+            // it. The sinh of Fisher's z is the spread along the line over the scatter about it.
+            Some((Lone::Pearson { scatter_kurtosis }, _)) if side.sign() * bound < 0.0 => {
+                let heaviness = ((scatter_kurtosis - 1.0) / 2.0).clamp(1.0, 4.0).sqrt();
+                let room = SCATTER_ROOM / (pivot.n as f64).sqrt() + 2.0 * (heaviness - 1.0);
+                libm::asinh(libm::sinh(bound) * libm::exp(-reach * room))
+            }
+            _ => bound,
+        }))
     }
 }
 

@@ -51,11 +51,16 @@ impl LeaveOut {
         LeaveOut { columns: columns.collect(), units: units.len(), weights: weights(parts, units) }
     }
 
-    /// The degrees of freedom of a variance that weighs the units by their rows (Bell and McCaffrey).
+    /// The degrees of freedom of a variance that weighs the units by their rows (Bell and McCaffrey), and
+    /// fewer the less even they are, since an uneven pilot has likely missed still larger units.
     pub fn balance_df(&self) -> f64 {
         let squares: Vec<f64> = self.weights.iter().map(|weight| weight * weight).collect();
         let total = sum(squares.iter().copied());
-        if total > 0.0 { total * total / dot(&squares, &squares) } else { f64::INFINITY }
+        if total == 0.0 {
+            return f64::INFINITY;
+        }
+        let df = total * total / dot(&squares, &squares);
+        df * libm::cbrt(df / self.units as f64)
     }
 
     pub fn of(&self, formula: &Formula) -> Vec<f64> {
@@ -164,7 +169,9 @@ impl Rows<'_> {
         let clipped = if is_coarse { trimmed.saturating_sub(doubt) } else { trimmed };
         let (low, high) = (sorted[clipped], sorted[count - 1 - clipped]);
         let winsorised: Vec<f64> = self.part.x.iter().map(|row| row.clamp(low, high)).collect();
-        self.moved(value, count as f64 / (kept as f64 - 1.0).max(1.0), &winsorised)
+        // Winsorising hides some of the skew that the bound should allow for. The 0.4 was set by simulation.
+        let worth = kept as f64 - (0.4 * (kept as f64).sqrt()).max(1.0);
+        self.moved(value, count as f64 / worth.max(1.0), &winsorised)
     }
 
     fn correlations(self, x: &[f64], y: &[f64]) -> Vec<f64> {

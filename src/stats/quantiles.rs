@@ -53,10 +53,10 @@ impl Quantile {
         ((self.p - half).max(0.0), (self.p + half).min(1.0))
     }
 
-    /// The slope rests on the few rows in its window, and is worth half as much if that runs off the sample.
+    /// The slope rests on the few rows in its window, and is worth less if that runs off the sample.
     pub fn slope_df(&self) -> f64 {
         let (low, high) = self.window();
-        (high - low) * self.effective_rows * if low == 0.0 || high == 1.0 { 0.5 } else { 1.0 }
+        (high - low) * self.effective_rows * if low == 0.0 || high == 1.0 { 0.4 } else { 1.0 }
     }
 
     /// The rise of the quantile function about `p`.

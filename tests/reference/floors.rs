@@ -93,9 +93,20 @@ fn a_pilot_that_cannot_give_a_floor_says_why() {
     assert_eq!(auto(mean(&[0.1; 16])).floor(&goal), Err(NoFloor::NoSpread));
     let stated = Goal { min_sd: 2.0, ..goal };
     assert_eq!(auto(mean(&[0.1; 16])).floor(&stated), Ok(floor_from_sd(2.0, Some(16), &stated)));
-    let total = |seed| part(Statistic::Sum, &normals(seed, 9.0, 16));
-    assert_eq!(auto(alone(total(4))).floor(&goal), Err(NoFloor::GrowsWithUnits));
-    assert!(auto(pair(Operator::Divide, total(4), total(5))).floor(&goal).is_ok());
+}
+
+#[test]
+fn a_total_has_a_floor_for_the_planned_cohort_alone() {
+    let rows = |statistic, seed| part(statistic, &normals(seed, 9.0, 16));
+    let scaled = combine(Operator::Multiply, Formula::Constant(4.0), Formula::Part(0));
+    let total = auto(compound(vec![rows(Statistic::Sum, 4)], scaled));
+    let of_mean = auto(alone(rows(Statistic::Mean, 4))).floor(&goal(64, 0.0, 1.0)).unwrap();
+    let [near, far] = [1.0, 64.0].map(|target| total.floor(&goal(64, 0.0, target)).unwrap());
+    assert_close(far.floor, 64.0 * of_mean.floor, 1e-9);
+    assert_eq!((near.admitted, near.units_needed), (false, None));
+    assert_eq!((far.admitted, far.units_needed), (true, Some(64)));
+    let share = auto(pair(Operator::Divide, rows(Statistic::Sum, 4), rows(Statistic::Sum, 5)));
+    assert!(share.floor(&goal(64, 0.0, 0.01)).unwrap().units_needed > Some(64));
 }
 
 #[test]
