@@ -7,8 +7,9 @@ use super::pivot::Pivot;
 
 /// An sd's upper bound reaches at least 1 + this/√n times as far as on normal rows. Set by simulation.
 const SD_ROOM: f64 = 7.0;
-/// The same for the scatter about a correlation's line.
+/// The same for the scatter about a correlation's line, and for the spread along it.
 const SCATTER_ROOM: f64 = 5.0;
+const LINE_ROOM: f64 = 2.5;
 
 /// The scale on which a statistic's error is closest to normal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,7 +136,10 @@ impl Smooth {
     pub fn room(&self, side: Side, threshold: f64) -> f64 {
         match self.lone {
             Some((Lone::Sd, _)) if side == Side::Upper => SD_ROOM,
-            Some((Lone::Pearson { .. }, _)) => SCATTER_ROOM * (-side.sign() * threshold).max(0.0),
+            Some((Lone::Pearson { .. }, _)) => {
+                let outwards = side.sign() * threshold;
+                (LINE_ROOM * outwards).max(-SCATTER_ROOM * outwards)
+            }
             _ => 0.0,
         }
     }
@@ -164,12 +168,16 @@ impl Smooth {
         };
         let bound = pivot.center + side.sign() * reach;
         finite(self.link.invert(match self.lone {
-            // An unseen outlier in one column adds scatter, which weakens a correlation and never reverses
-            // it. The sinh of Fisher's z is the spread along the line over the scatter about it.
-            Some((Lone::Pearson { scatter_kurtosis }, _)) if side.sign() * bound < 0.0 => {
+            // An unseen outlier in one column weakens a correlation, and one in both strengthens it, but
+            // neither reverses it. The sinh of Fisher's z is the spread along the line over the scatter.
+            Some((Lone::Pearson { scatter_kurtosis }, _)) => {
                 let heaviness = ((scatter_kurtosis - 1.0) / 2.0).clamp(1.0, 4.0).sqrt();
-                let room = SCATTER_ROOM / (pivot.n as f64).sqrt() + 2.0 * (heaviness - 1.0);
-                libm::asinh(libm::sinh(bound) * libm::exp(-reach * room))
+                let root_n = (pivot.n as f64).sqrt();
+                let stretch = match side.sign() * bound < 0.0 {
+                    true => -(SCATTER_ROOM / root_n + 2.0 * (heaviness - 1.0)),
+                    false => LINE_ROOM / root_n,
+                };
+                libm::asinh(libm::sinh(bound) * libm::exp(reach * stretch))
             }
             _ => bound,
         }))
