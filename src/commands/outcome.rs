@@ -84,7 +84,7 @@ fn gated(runner: &Runner, study: &Study, gate: &Gate) -> Output {
 fn ungated(runner: &Runner, study: &Study) -> Output {
     let why = match study.is_gated() {
         true => {
-            "has no pilot cohort, so it has no floor yet. Once it is frozen, `plan` or `run` takes its first confirm units as the pilot, unseen. To see the floor before the freeze, add a cohort with role = \"pilot\"."
+            "has no pilot cohort, so it has no floor yet. After the freeze, `plan` or `run` takes its first confirm units as the pilot, unseen. To see the floor before the freeze, add a cohort with role = \"pilot\"."
         }
         false => "has no floor to check, because no primary hypothesis reads a bound.",
     };

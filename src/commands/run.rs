@@ -24,7 +24,7 @@ pub struct Args {
     /// Run only this pilot or tune cohort of a draft
     #[arg(long, value_name = "NAME")]
     pub cohort: Option<String>,
-    /// Keep the record in DIR/<study>, outside the project's; only for `count` or `reuse` cohorts
+    /// Keep the record in `DIR/STUDY`, outside the project's; only for `count` or `reuse` cohorts
     #[arg(long, value_name = "DIR")]
     pub results: Option<PathBuf>,
 }

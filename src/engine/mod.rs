@@ -181,7 +181,8 @@ impl Runner {
         if let Some(gate) = gate::refusal_by_min_sd(&study) {
             return Ok(Reached::Refusal(gate.into()));
         }
-        let piloted = study.is_gated() && study.pilots().next().is_some();
+        let piloted =
+            study.is_gated() && (study.pilots().next().is_some() || self.history().has_piloted());
         if !piloted && !freeze {
             self.check_project(&study, None)?;
             self.preview = self.preview_data(&study)?;
@@ -274,7 +275,7 @@ impl Runner {
             Some((results, tables)) => {
                 Some(read(Data { study, results, tables, units: results.cohort.units.count() }))
             }
-            None if self.history().frozen.is_none() && study.pilots().next().is_none() => None,
+
             None => self.history().with_pilot(read).filter(|_| study.is_gated()),
         }
     }

@@ -6,10 +6,11 @@ use serde::Serialize;
 use super::gate;
 use crate::{
     judge::Data,
+    lease::UnitSet,
     record::Gate,
-    rules::{Column, RowExpr, linear_in_means, linear_in_terms},
+    rules::{Column, RowExpr, Rule, linear_in_means, linear_in_terms},
     stats::{expected_share, look_sizes, normal_quantile},
-    study::{Study, Units},
+    study::{HALF, Study, Units},
     value::UnitKind,
 };
 
@@ -176,12 +177,38 @@ fn design(pilot: Data, variant: &Study, name: String, more_toml: &str) -> Option
         units_needed as f64 * expected_share(binding.alpha, binding.alpha, &sizes, drift, multiple)
     });
     let confirm = variant.confirm();
+    // A rule on each half has nothing to say of the second until the first is over.
+    let by_halves = variant.primaries().any(|hypothesis| {
+        let mut found = false;
+        hypothesis.pass.walk(&mut |rule| found |= matches!(rule, Rule::Strata { column, .. } if variant.columns[*column] == Column::Attribute(HALF.into())));
+        found
+    });
+    let expected_units = expected_units
+        .map(|units| if by_halves { (units_needed as f64 + units) / 2.0 } else { units });
+    let units_factor = variant.arms.iter().map(|arm| arm.units_factor).max()?;
+    let mut others = UnitSet::default();
+    variant
+        .cohorts
+        .iter()
+        .filter(|other| other.name != confirm.name)
+        .for_each(|other| others.add(&other.all_units()));
+    let clear_of_others = |start: u64, stride: u64| {
+        let seeds =
+            (units_needed as u64).saturating_mul(stride).saturating_mul(units_factor as u64);
+        let clear = others.common(&UnitSet::range(start..start.saturating_add(seeds))).is_empty();
+        others
+            .seeds()
+            .last()
+            .filter(|_| !clear)
+            .map_or(start, |last| last.end.next_multiple_of(1000))
+    };
     let size = match confirm.units {
-        Units::Range { kind: UnitKind::Seed, start, stride: 1, .. } => {
-            format!("seeds = {{ start = {start}, count = {units_needed} }}")
-        }
         Units::Range { kind: UnitKind::Seed, start, stride, .. } => {
-            format!("seeds = {{ start = {start}, count = {units_needed}, stride = {stride} }}")
+            let (start, stride) = (
+                clear_of_others(start, stride),
+                if stride > 1 { format!(", stride = {stride}") } else { String::new() },
+            );
+            format!("seeds = {{ start = {start}, count = {units_needed}{stride} }}")
         }
         Units::Range { .. } => format!("count = {units_needed}"),
         _ if confirm.cluster.is_some() => format!("# list items from {units_needed} clusters"),
@@ -191,7 +218,7 @@ fn design(pilot: Data, variant: &Study, name: String, more_toml: &str) -> Option
     Some(Design {
         name,
         looks,
-        units_factor: variant.arms.iter().map(|arm| arm.units_factor).max()?,
+        units_factor,
         units_needed,
         expected_units,
         expected_seconds: cost

@@ -61,7 +61,10 @@ pub fn project(pilot: Data, gate: &Gate) -> Option<Cost> {
         high: wall_seconds + error,
         cpu_seconds: cpu,
     };
-    measured.then(|| Cost {
+    // The time of the only arm, where a rule reads it, is the estimate itself.
+    let discloses = matches!(pilot.results.arms[..], [only] if study.arms[only].reads_field(&study.arms[only].wall_field));
+
+    (measured && !discloses).then(|| Cost {
         per_unit,
         planned: per_unit.times(gate.units as f64),
         needed: gate.units_needed.map(|units| per_unit.times(units as f64)),

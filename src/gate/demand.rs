@@ -2,8 +2,7 @@
 
 use crate::{
     judge::{Data, Levels},
-    problem::Problem,
-    rules::{Check, Claim, Need, Rule, Test},
+    rules::{Check, Claim, Rule, Test},
     study::{Correction, Hypothesis},
     value::Value,
 };
@@ -64,10 +63,12 @@ impl<'a> Builder<'a> {
             }
             Rule::Strata { rule, .. } if !rule.has_claim() => Demands::Free,
             Rule::Strata { need, column, rule, .. } => {
-                let values = match (self.confirm.strata(*column, &self.stratum), self.pilot) {
+                let values = match (self.confirm.strata(*column, rule, &self.stratum), self.pilot) {
                     ((values, true), _) => values,
                     // Only the rows know the values of a `row_id` column.
-                    (_, pilot) => pilot.map_or_else(Vec::new, |pilot| pilot.strata(*column, &[]).0),
+                    (_, pilot) => {
+                        pilot.map_or_else(Vec::new, |pilot| pilot.strata(*column, rule, &[]).0)
+                    }
                 };
                 if values.is_empty() {
                     return self.rule(hypothesis, rule, levels);
@@ -166,28 +167,4 @@ fn sorted(numbers: impl Iterator<Item = usize>) -> Vec<usize> {
     let mut numbers: Vec<_> = numbers.collect();
     numbers.sort_unstable();
     numbers
-}
-
-/// Rules that ask for more strata than the plan has.
-pub fn missing_strata(confirm: Data) -> Vec<Problem> {
-    let study = confirm.study;
-    let mut problems = Vec::new();
-    for (path, rule) in study.placed_rules() {
-        rule.walk(&mut |part| {
-            let Rule::Strata { need, column, span, .. } = part else { return };
-            let (Need::AtLeast(2..) | Need::AllBut(1..)) = need else { return };
-            if let (values, true) = confirm.strata(*column, &[])
-                && !(1..=values.len()).contains(&need.of(values.len()))
-            {
-                let message = format!(
-                    "there are only {} strata, so the data cannot decide this",
-                    values.len()
-                );
-                problems.push(
-                    study.document.within(&path, Problem::new(span, message).help("ask for fewer")),
-                );
-            }
-        });
-    }
-    problems
 }

@@ -14,16 +14,20 @@ use crate::{
     study::{Estimate, HALF, Study},
 };
 
-const MIN_STRATUM_PILOT: usize = 3;
+pub const MIN_STRATUM_PILOT: usize = 3;
 
 /// The groups of a cohort that the plan lets into this stratum and the estimate's filters.
-fn eligible(data: Data, estimate: &Estimate, stratum: &Stratum, units: usize) -> usize {
+pub fn eligible(data: Data, estimate: &Estimate, stratum: &Stratum, units: usize) -> usize {
     let mut filtered = !stratum.is_empty();
     estimate
         .value
         .walk(&mut |part| filtered |= matches!(part, Quantity::Summary(s) if s.filter.is_some()));
     match filtered {
-        true => Sampler { data, stratum, projection: 1.0 }.eligible(&estimate.value, 0..units),
+        true => {
+            let units = Sampler { data, stratum, projection: 1.0 }
+                .eligible_units(&estimate.value, 0..units);
+            units.chunk_by(|a, b| data.cohort().group_of(*a) == data.cohort().group_of(*b)).count()
+        }
         false => data.cohort().group_of(units),
     }
 }
@@ -125,7 +129,12 @@ pub fn from_pilot(demand: &Demand, confirm: Data, pilot: Data) -> GatedBound {
     let mut stratum = demand.stratum.clone();
     stratum.retain(|(column, _)| !is_half(*column));
     if eligible(pilot, estimate, &stratum, pilot.units) < MIN_STRATUM_PILOT {
-        stratum.clear();
+        // Conditions and row ids stay: pooling over those would average away a unit's spread.
+        let of_every_unit = |column: usize| {
+            !study.is_planned(column)
+                || matches!(&study.columns[column], Column::Attribute(name) if study.conditions[0].get(name).is_some())
+        };
+        stratum.retain(|(column, _)| of_every_unit(*column));
     }
     let (planned, piloted) =
         (planned(demand, confirm), eligible(pilot, estimate, &stratum, pilot.units));
@@ -134,10 +143,15 @@ pub fn from_pilot(demand: &Demand, confirm: Data, pilot: Data) -> GatedBound {
         stratum: &stratum,
         projection: planned as f64 / piloted.max(1) as f64,
     };
-    let fit = sampler.estimate(estimate, false).map(|sample| Fit::new(sample, estimate.settings));
+    let fit = sampler.pilot(estimate).map(|sample| Fit::new(sample, estimate.settings));
     // A filter on the arms' results keeps as much of the cohort as it kept of the pilot.
     let kept = fit.as_ref().map_or(1.0, |fit| fit.n() as f64 / piloted.max(1) as f64);
-    let share = kept * planned as f64 / confirm.cohort().groups() as f64;
+    // A smaller cluster than the pilot's may have a larger variance, at most in proportion.
+    let size =
+        |data: Data, units: usize| units as f64 / data.cohort().group_of(units).max(1) as f64;
+    let weight =
+        (size(confirm, confirm.cohort().units.count()) / size(pilot, pilot.units)).min(1.0);
+    let share = weight * kept * planned as f64 / confirm.cohort().groups() as f64;
     let bound = gated(demand, confirm, share, |goal| match &fit {
         Ok(fit) => fit.floor(goal).map_err(|reason| reason.to_string()),
         Err(reason) => Err(format!("on the pilot, {reason}")),

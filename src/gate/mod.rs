@@ -4,15 +4,16 @@ mod advice;
 mod cost;
 mod demand;
 mod floor;
+mod review;
 
 use std::collections::BTreeMap;
 
 pub use advice::{Advice, Design, advise};
 use demand::{Demand, Demands};
+pub use review::review;
 
 use crate::{
     judge::{Data, Results},
-    problem::Problem,
     record::{ArmPlan, Boundary, Gate, GatedBound, Plan},
     stats::boundaries,
     study::Study,
@@ -36,22 +37,6 @@ pub fn refusal_by_min_sd(study: &Study) -> Option<Gate> {
         assemble(confirm, 0, demands, |demand| floor::from_min_sd(demand, confirm))
     });
     (!gate.admitted).then_some(gate)
-}
-
-/// Bounds that the confirm cohort is too small ever to give, and strata that it does not have.
-pub fn review(study: &Study) -> Vec<Problem> {
-    with_demands(study, None, |confirm, demands| {
-        let mut problems = demand::missing_strata(confirm);
-        let faults: Vec<_> = demands
-            .all()
-            .into_iter()
-            .filter_map(|demand| floor::too_small(demand, confirm))
-            .collect();
-        if !demands.holds(&|demand| floor::too_small(demand, confirm).is_none()) {
-            problems.extend(faults.into_iter().take(1));
-        }
-        problems
-    })
 }
 
 fn with_demands<T>(

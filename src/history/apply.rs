@@ -279,7 +279,17 @@ impl History {
     }
 
     fn push_block(&mut self, arm: &str, role: Role, content: Content) {
-        self.blocks.push(Block { arm: arm.into(), role, pin: self.pins[arm].clone(), content });
+        let open = self.current.as_ref().zip(self.session.as_ref());
+        let units = open.and_then(|(current, session)| {
+            Some(current.study.cohort(&session.cohort)?.units.clone())
+        });
+        self.blocks.push(Block {
+            arm: arm.into(),
+            role,
+            pin: self.pins[arm].clone(),
+            units,
+            content,
+        });
         if role != Role::Confirm {
             self.refused = None;
         }

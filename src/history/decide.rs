@@ -24,9 +24,10 @@ impl History {
         let study = &current.study;
         let data =
             |results: &Results, units| read(Data { study, results, tables: &self.tables, units });
-        if study.pilots().next().is_some() {
-            let pooled = self.pooled_pilot(current)?;
-            return Some(data(&pooled, pooled.cohort.units.count()));
+        match self.pooled_pilot(current) {
+            Some(pooled) => return Some(data(&pooled, pooled.cohort.units.count())),
+            None if study.pilots().next().is_some() => return None,
+            None => {}
         }
         let (results, units) =
             (&self.frozen.as_ref()?.course.results, crate::judge::Course::pilot_units(study));
@@ -41,11 +42,10 @@ impl History {
     pub fn freeze_event(&self) -> Option<Event> {
         let current = self.current.as_ref()?;
         let study = &current.study;
-        let gate = if study.is_gated() && study.pilots().next().is_some() {
-            Some(self.gate()?)
-        } else {
-            None
-        };
+        let gate = study.is_gated().then(|| self.gate()).flatten();
+        if gate.is_none() && study.is_gated() && study.pilots().next().is_some() {
+            return None;
+        }
         Some(match gate {
             Some(gate) if !gate.admitted => Event::Refusal { gate: gate.into() },
             gate => Event::Freeze {

@@ -25,7 +25,7 @@ use crate::{
         Amendment, ArmPin, ArmSpent, Attempts, Entry, Event, Gate, Machine, Plan, Refusal, Role,
         Session, Table, Withdrawal,
     },
-    study::{Amendable, Cohort},
+    study::{Amendable, Cohort, Units},
     value::{Row, UnitId},
 };
 
@@ -64,6 +64,8 @@ struct Block {
     role: Role,
     /// The arm's pin when it made them.
     pin: Arc<ArmPin>,
+    /// Its cohort's units then, with the attributes that the arm was given.
+    units: Option<Units>,
     content: Content,
 }
 
@@ -128,6 +130,10 @@ impl History {
     /// From the first freeze on, the study changes only by amendment.
     pub fn was_frozen(&self) -> bool {
         self.standing.as_ref().is_some_and(|standing| standing.frozen.is_some())
+    }
+
+    pub fn has_piloted(&self) -> bool {
+        !self.pilots.is_empty()
     }
 
     pub fn is_closed(&self) -> bool {

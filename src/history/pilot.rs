@@ -5,7 +5,8 @@ use indexmap::IndexMap;
 use super::{Content, Current, History};
 use crate::{
     judge::{Results, recorded},
-    study::{Cohort, OnFailure},
+    study::{Cohort, OnFailure, Units},
+    value::UnitId,
 };
 
 impl History {
@@ -13,25 +14,32 @@ impl History {
     pub fn gather(&self, current: &Current, cohort: Cohort) -> Results {
         let study = &current.study;
         let role = cohort.role;
+        let now = cohort.units.clone();
         let mut results = Results::new(study, cohort);
         for block in self.blocks.iter().filter(|block| block.role == role) {
             let holds =
                 current.version.pins.get(&block.arm).is_some_and(|pin| pin.continues(&block.pin));
             let Some(arm) = study.arm_index(&block.arm).filter(|_| holds) else { continue };
+            // An item whose columns were edited is another item.
+            let unchanged = |id: &UnitId| {
+                let given = |units: &'_ Units| units.attributes(units.position(id)?).cloned();
+                block.units.as_ref().and_then(given).unwrap_or_default()
+                    == given(&now).unwrap_or_default()
+            };
             match &block.content {
                 Content::Rows { table: index, lines } => {
                     let table = &self.tables[*index];
                     for result in recorded(study, table, lines.clone()).flatten() {
                         // A draft may have come to read a field that these rows did not keep.
                         let rows: Vec<_> = result.rows.clone().map(|row| table.row(row)).collect();
-                        if study.arms[arm].fault(&rows).is_none() {
+                        if unchanged(&result.id) && study.arms[arm].fault(&rows).is_none() {
                             results.take(study, arm, *index, &result);
                         }
                     }
                 }
                 Content::Failed { .. } if study.arms[arm].on_failure == OnFailure::Stop => {}
                 Content::Failed { units, condition } => {
-                    for id in units {
+                    for id in units.iter().filter(|id| unchanged(id)) {
                         results.fail(study, arm, id, condition);
                     }
                 }
@@ -41,10 +49,17 @@ impl History {
     }
 
     /// Every complete pilot unit of these arms, from this version's pilots and from earlier ones,
-    /// so that nobody can shop for a small spread. `None` if a present pilot is unfinished.
+    /// so that nobody can shop for a small spread. `None` if a present pilot is unfinished, or if
+    /// the study has none and too little is left of earlier ones.
     pub fn pooled_pilot(&self, current: &Current) -> Option<Results> {
         let study = &current.study;
-        let template = study.pilots().next()?;
+        let mut template = study
+            .pilots()
+            .next()
+            .or(self.pilots.last())
+            .filter(|pilot| pilot.units.kind() == study.unit_kind())?
+            .clone();
+        template.cluster = study.confirm().cluster.clone();
         let mut units = IndexMap::new();
         let earlier = self.pilots.iter().filter(|pilot| pilot.units.kind() == study.unit_kind());
         let mut present = 0;
@@ -64,7 +79,8 @@ impl History {
         };
         units.keys().take(present).all(complete).then_some(())?;
         units.retain(|id, _| complete(id));
-        Some(self.gather(current, template.with_units(units.into_iter().collect())))
+        let pooled = template.with_units(units.into_iter().collect());
+        (present > 0 || pooled.groups() >= 3).then(|| self.gather(current, pooled))
     }
 
     /// Places the confirm results again, after an amendment: their cohort may have grown, and

@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use super::{Place, Results, Slot};
 use crate::{
     record::Table,
-    rules::{Column, Comparison, RowExpr, Scalar},
+    rules::{Column, Comparison, RowExpr, Rule, Scalar},
     study::{Cohort, HALF, Metric, OnFailure, Study},
     value::{UnitId, Value},
 };
@@ -95,7 +95,10 @@ impl<'a> Data<'a> {
             if let Column::Attribute(name) = &study.columns[column]
                 && !arms.iter().any(|&arm| has_id(arm, name))
             {
-                arms.extend(self.results.arms.iter().find(|&&arm| has_id(arm, name)));
+                let having = self.results.arms.iter().filter(|&&arm| has_id(arm, name));
+                arms.extend(
+                    having.min_by_key(|&&arm| (study.arms[arm].reference, &study.arms[arm].name)),
+                );
             }
         }
         let fields =
@@ -131,29 +134,43 @@ impl<'a> Data<'a> {
         Join { data: *self, keys: keys.collect(), arms, access }
     }
 
-    /// The values that an attribute takes, in order. `true` with them if the plan fixes them, so
-    /// that no later unit can bring another.
-    pub fn strata(&self, column: usize, within: &Stratum) -> (Vec<Value>, bool) {
-        let join = self.join(&with_stratum(vec![column], within));
-        let planned = !matches!(join.access[column], Access::RowId { .. });
+    /// The values that an attribute takes for the arms that `rule` reads, in order. `true` with them
+    /// if the plan fixes them, so that no later unit can bring another.
+    pub fn strata(&self, column: usize, rule: &Rule, within: &Stratum) -> (Vec<Value>, bool) {
+        let (study, planned) = (self.study, self.study.is_planned(column));
         let mut seen = indexmap::IndexMap::<String, Value>::new();
         let mut note = |row: &RowView| {
-            let value = row.column(column).to_value();
-            seen.entry(value.to_string()).or_insert(value);
+            let value = row.column(column);
+            if planned || value != Scalar::Unknown {
+                seen.entry(value.to_value().to_string()).or_insert_with(|| value.to_value());
+            }
         };
         if planned {
+            let join = self.join(&with_stratum(vec![column], within));
             // Every unit has every condition, so one unit shows them all.
             let is_condition = |&column: &usize| join.condition_name(column).is_some();
             let alike = with_stratum(vec![column], within).iter().all(is_condition);
             let units = if alike { 1 } else { self.cohort().units.count() };
             join.each_planned(0..units, within, None, &mut note);
-        } else {
+            return (seen.into_values().collect(), true);
+        }
+        let (mut read, mut estimates) = (Vec::new(), Vec::new());
+        rule.reads(&mut read, &mut estimates);
+        read.extend(estimates.into_iter().flat_map(|estimate| study.estimates[estimate].columns()));
+        // Arm by arm, so that a stratum which only one of them has is not lost to the join.
+        let metric_of =
+            |arm: usize| read.iter().copied().find(|&own| study.arms_in(&[own]) == [arm]);
+        let mut metrics: Vec<_> = study.arms_in(&read).into_iter().map(metric_of).collect();
+        metrics.resize(metrics.len().max(1), None);
+        for metric in metrics {
+            let join =
+                self.join(&with_stratum(std::iter::once(column).chain(metric).collect(), within));
             let _ = join.each(0..self.units, within, None, |row, _| {
                 note(row);
                 ControlFlow::Continue(())
             });
         }
-        (seen.into_values().collect(), planned)
+        (seen.into_values().collect(), false)
     }
 
     /// `half = 1, task = a`.
@@ -256,15 +273,9 @@ impl<'a> Join<'a> {
                     continue;
                 }
                 let lead = self.lead(&slots).map_err(|detail| Mismatch { position, detail })?;
-                let scored_with_ids = || {
-                    slots
-                        .iter()
-                        .zip(&self.keys)
-                        .any(|(s, keys)| *s == Slot::Failed && !keys.is_empty())
-                };
                 let lead = match lead {
                     Some(member) => slots[member].rows(),
-                    None if scored_with_ids() => {
+                    None if slots.contains(&Slot::Failed) => {
                         usual_shape.get_or_insert_with(|| self.fullest()).clone()
                     }
                     None => None,
@@ -334,8 +345,10 @@ impl<'a> Join<'a> {
     /// A scored unit has no rows of its own, and must not weigh less than a finished one.
     fn fullest(&self) -> Option<(usize, Range<usize>)> {
         let Data { study, results, units, .. } = self.data;
-        let keyed = self.arms.iter().filter(|&&arm| !study.arms[arm].reading.row_id.is_empty());
-        let places = keyed
+
+        let places = self
+            .arms
+            .iter()
             .flat_map(|&arm| (0..units).flat_map(move |unit| results.places(study, arm, unit)));
         places.filter_map(|place| results.slot(place).rows()).max_by_key(|(_, rows)| rows.len())
     }

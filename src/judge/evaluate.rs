@@ -78,10 +78,9 @@ impl<'a> Evaluator<'a> {
         let fit = || {
             let estimate = &self.data.study.estimates[estimate];
             let sampler = self.sampler(stratum, self.look.projection());
-            let sample = sampler.estimate(estimate, true)?;
-            let missing = sampler.eligible(&estimate.value, self.dropped.iter().copied());
-            let padded = |side| Fit::new(sample.padded(missing, side), estimate.settings);
-            let padded = (missing > 0).then(|| [Side::Lower, Side::Upper].map(padded));
+            let sample = sampler.estimate(estimate)?;
+            let padded = sampler.padded(&estimate.value, &sample, &self.dropped)?;
+            let padded = padded.map(|both| both.map(|sample| Fit::new(sample, estimate.settings)));
             Ok(Fitted { fit: Fit::new(sample, estimate.settings), padded })
         };
         let key = (estimate, self.data.label(stratum));
@@ -120,7 +119,7 @@ impl<'a> Evaluator<'a> {
                 )
             }
             Rule::Strata { need, column, rule, .. } => {
-                let (values, planned) = self.data.strata(*column, stratum);
+                let (values, planned) = self.data.strata(*column, rule, stratum);
                 // Too few strata is a missing stratum, and no evidence either way.
                 let enough = need.of(values.len()) <= values.len();
                 let levels = levels.in_strata(*need, values.len());
@@ -242,13 +241,15 @@ impl<'a> Evaluator<'a> {
         let gap =
             Quantity::Combine(Operator::Subtract, sides[0].clone().into(), sides[1].clone().into());
         let sampler = self.sampler(stratum, 1.0);
-        let missing = sampler.eligible(&gap, self.dropped.iter().copied());
-        let firm = sampler.quantity(&gap, false).is_ok_and(|sample| {
-            let at = |side| Fit::new(sample.padded(missing, side), Settings::default()).value();
-            [Side::Lower, Side::Upper]
-                .into_iter()
-                .all(|side| at(side).is_some_and(|gap| comparison.holds(gap, 0.0) == holds))
-        });
+        let padded = sampler
+            .quantity(&gap, false)
+            .and_then(|sample| sampler.padded(&gap, &sample, &self.dropped));
+        let agrees = |sample| {
+            Fit::new(sample, Settings::default())
+                .value()
+                .is_some_and(|gap| comparison.holds(gap, 0.0) == holds)
+        };
+        let firm = padded.is_ok_and(|padded| padded.into_iter().flatten().all(agrees));
         if firm {
             (Some(holds), observed)
         } else {

@@ -133,7 +133,7 @@ impl<'a> Decision<'a> {
             (true, false) => format!("The fail rule holds. The data rule out {excluded}."),
             (false, true) => "A comparison that the pass rule needs is false.".into(),
             (false, false) => {
-                format!("The data rule out {excluded}. A smaller effect is not ruled out by this.")
+                format!("The data rule out {excluded}. That is not to say that there is no effect.")
             }
         }
     }

@@ -3,6 +3,7 @@
 mod course;
 mod data;
 mod describe;
+mod dropped;
 mod evaluate;
 mod facts;
 mod hypothesis;
@@ -76,16 +77,28 @@ fn study_outcome(decisions: &[Decision]) -> Option<Outcome> {
     }
 }
 
-/// Whether the run ends at this look.
+/// Whether the run ends at this look. A study is never made invalid by stopping it early: until its
+/// validity rules hold on the units so far, it goes on.
 pub fn stops(data: Data, look: Look) -> bool {
-    look.is_last() || study_outcome(&decide(&Evaluator::new(data, look))).is_some()
+    look.is_last() || {
+        let evaluator = Evaluator::new(data, look);
+        let valid = || {
+            validity_checks(&evaluator, data.units)
+                .values()
+                .all(|result| result.holds == Some(true))
+        };
+        study_outcome(&decide(&evaluator)).is_some() && valid()
+    }
 }
 
 /// `look` is absent if the run was stopped, or broke a validity rule, before it reached a decision.
 pub fn judge(data: Data, look: Option<Look>) -> Judgement {
     let study = data.study;
     let evaluator = Evaluator::new(data, look.unwrap_or(Look::PLAIN));
-    let validity_checks = validity_checks(&evaluator);
+    let validity_checks = validity_checks(
+        &evaluator,
+        if look.is_some() { data.units } else { data.cohort().units.count() },
+    );
     // A stopped run is partial even where too few units leave a validity rule unknown.
     let broken = |result: &ValidityResult| {
         result.holds == Some(false) || (look.is_some() && result.holds.is_none())
@@ -138,7 +151,8 @@ pub fn judge(data: Data, look: Option<Look>) -> Judgement {
     }
 }
 
-fn validity_checks(evaluator: &Evaluator) -> IndexMap<String, ValidityResult> {
+/// Dropped units are held against their share of `units`.
+fn validity_checks(evaluator: &Evaluator, units: usize) -> IndexMap<String, ValidityResult> {
     let data = evaluator.data;
     let mut results = IndexMap::new();
     for invariant in &data.study.validity {
@@ -167,8 +181,8 @@ fn validity_checks(evaluator: &Evaluator) -> IndexMap<String, ValidityResult> {
         .filter_map(|&unit| data.results.drop_limit(data.study, unit))
         .reduce(f64::min)
     {
-        let observed = format!("{} of {}", dropped.len(), counted(data.units, "unit"));
-        let within = dropped.len() as f64 / data.units as f64 <= limit;
+        let observed = format!("{} of {}", dropped.len(), counted(units, "unit"));
+        let within = dropped.len() as f64 / units as f64 <= limit;
         built_in(
             "dropped units",
             format!("at most {}% are dropped", significant(limit * 100.0, 6)),

@@ -2,7 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use super::{Data, Mismatch, Stratum, data::with_stratum};
+use super::{
+    Data, Mismatch, Stratum,
+    data::{RowView, with_stratum},
+};
 use crate::{
     rules::{Linear, Quantity, RowExpr, Summary, linear_in_means, linear_in_terms},
     stats::{Formula, Operator, Part, Requested, Sample, Scale, Statistic},
@@ -39,16 +42,57 @@ impl Data<'_> {
 }
 
 impl Sampler<'_> {
-    /// `extra_units` says whether a covariate's extra units have been run; a pilot's have not.
-    pub fn estimate(&self, estimate: &Estimate, extra_units: bool) -> Result<Sample, NoSample> {
+    pub fn estimate(&self, estimate: &Estimate) -> Result<Sample, NoSample> {
         let auto = estimate.settings.method == Requested::Auto;
-        match (self.quantity(&estimate.value, auto)?, &estimate.covariate) {
+        self.adjusted(self.quantity(&estimate.value, auto)?, estimate, true)
+    }
+
+    /// The estimate as the gate sees it. Rates are told under any method, since their sd would show
+    /// their value, and a covariate has no extra units yet.
+    pub fn pilot(&self, estimate: &Estimate) -> Result<Sample, NoSample> {
+        let sample = match self.quantity(&estimate.value, true)? {
+            // A count that has so far been 0 looks like a rate; `min_sd` says that it is not one.
+            Sample::Mean { values, .. }
+                if estimate.min_sd.is_some()
+                    && !self.data.study.is_rate(estimate)
+                    && values.iter().all(|value| *value == values[0]) =>
+            {
+                self.quantity(&estimate.value, false)?
+            }
+            sample => sample,
+        };
+        self.adjusted(sample, estimate, false)
+    }
+
+    fn adjusted(
+        &self,
+        sample: Sample,
+        estimate: &Estimate,
+        extra_units: bool,
+    ) -> Result<Sample, NoSample> {
+        match (sample, &estimate.covariate) {
             (Sample::Mean { values, scale: Scale::Continuous, offset, .. }, Some(covariate)) => {
-                let covariate = self.covariate(covariate, extra_units)?;
-                Ok(Sample::Adjusted { values, covariate, offset })
+                Ok(Sample::Adjusted {
+                    values,
+                    covariate: self.covariate(covariate, extra_units)?,
+                    offset,
+                })
             }
             (sample, _) => Ok(sample),
         }
+    }
+
+    /// The quantity with each unit on its own, whatever its cluster.
+    pub(super) fn by_unit(&self, quantity: &Quantity) -> Result<Sample, NoSample> {
+        let mut summaries = Vec::new();
+        let formula = self.formula(quantity, &mut summaries)?;
+        let parts =
+            summaries.iter().map(|summary| self.part_while(summary, |_| true, |row| row.position));
+        Ok(Sample::Compound {
+            parts: parts.collect::<Result<_, _>>()?,
+            formula,
+            units: self.data.units,
+        })
     }
 
     /// `rates` says whether to look for values that are all 0 or 1.
@@ -110,11 +154,16 @@ impl Sampler<'_> {
     }
 
     pub fn part(&self, summary: &Summary) -> Result<Part, NoSample> {
-        self.part_while(summary, |_| true)
+        self.part_while(summary, |_| true, |row| row.group())
     }
 
     /// A row with no value never just leaves the denominator: it leaves the statistic undefined.
-    fn part_while(&self, summary: &Summary, allowed: fn(f64) -> bool) -> Result<Part, NoSample> {
+    fn part_while(
+        &self,
+        summary: &Summary,
+        allowed: fn(f64) -> bool,
+        group: fn(&RowView) -> usize,
+    ) -> Result<Part, NoSample> {
         let mut columns = Vec::new();
         summary.columns(&mut columns);
         let join = self.data.join(&with_stratum(columns, self.stratum));
@@ -128,7 +177,7 @@ impl Sampler<'_> {
                     (Some(x), y @ (None | Some(Some(_)))) => {
                         part.x.push(x);
                         part.y.extend(y.flatten());
-                        part.unit.push(row.group() as u32);
+                        part.unit.push(group(row) as u32);
                         ControlFlow::Continue(())
                     }
                     _ => {
@@ -153,7 +202,8 @@ impl Sampler<'_> {
             expanded.fold(Linear::constant(means.constant), Linear::plus);
         let flags = |term: &RowExpr| {
             let summary = Summary { x: term.clone(), ..means.terms[0].1.clone() };
-            let part = self.part_while(&summary, |x| x == 0.0 || x == 1.0).ok()?;
+            let part =
+                self.part_while(&summary, |x| x == 0.0 || x == 1.0, |row| row.group()).ok()?;
             (part.unit == units).then_some(part.x)
         };
         match terms[..] {
@@ -195,27 +245,27 @@ impl Sampler<'_> {
         undefined.map_or(Ok(values), |unit| Err(NoSample::Undefined(unit.to_string())))
     }
 
-    /// How many groups among these positions could give the quantity a row, going by the plan alone.
-    pub fn eligible(
+    /// Those of these positions that could give the quantity a row, going by the plan alone.
+    pub fn eligible_units(
         &self,
         quantity: &Quantity,
         positions: impl Iterator<Item = usize> + Clone,
-    ) -> usize {
+    ) -> Vec<usize> {
         let mut summaries = Vec::new();
         let _ = self.formula(quantity, &mut summaries);
-        let mut groups = Vec::new();
+        let mut units = Vec::new();
         for summary in summaries {
             let mut columns = Vec::new();
             summary.filter.iter().for_each(|filter| filter.columns(&mut columns));
             let join = self.data.join(&with_stratum(columns, self.stratum));
             join.each_planned(positions.clone(), self.stratum, summary.filter.as_ref(), |row| {
-                if groups.last() != Some(&row.group()) {
-                    groups.push(row.group());
+                if units.last() != Some(&row.position) {
+                    units.push(row.position);
                 }
             });
         }
-        groups.sort_unstable();
-        groups.dedup();
-        groups.len()
+        units.sort_unstable();
+        units.dedup();
+        units
     }
 }

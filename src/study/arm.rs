@@ -33,6 +33,8 @@ pub struct Arm {
     pub gated: bool,
     /// A `data` arm that only `[validity]` reads.
     pub reference: bool,
+    /// Whether an estimate with a covariate reads it, which takes one row to a unit.
+    pub single_row: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -117,6 +119,9 @@ impl Arm {
     pub fn fault(&self, rows: &[Row]) -> Option<String> {
         if rows.is_empty() {
             return Some("it has no row".into());
+        }
+        if self.single_row && rows.len() > 1 {
+            return Some("it has many rows, and an estimate with a covariate takes one".into());
         }
         let metric_fault = |row: &Row| self.metrics.iter().find_map(|m| m.fault(row.get(&m.field)));
         if let Some(fault) = rows.iter().find_map(metric_fault) {
@@ -235,6 +240,7 @@ impl Arm {
             wall_field: WALL_SECONDS.into(),
             gated: false,
             reference: false,
+            single_row: false,
         };
         match arm.on_failure {
             OnFailure::Drop(share) if !(share > 0.0 && share < 1.0) => {

@@ -146,6 +146,11 @@ impl Study {
         self.arms.iter().any(Arm::is_timed)
     }
 
+    /// Whether the plan fixes this column's values, as it does not a metric's or a `row_id`'s.
+    pub fn is_planned(&self, column: usize) -> bool {
+        matches!(&self.columns[column], Column::Attribute(name) if self.arms.iter().all(|arm| !arm.reading.row_id.contains(name)))
+    }
+
     /// The arms whose metrics these columns are, in order and once each.
     pub fn arms_in(&self, columns: &[usize]) -> Vec<usize> {
         let reads = |arm: usize| {

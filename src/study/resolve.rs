@@ -136,6 +136,12 @@ impl Study {
             confirm,
             document,
         };
+        for estimate in study.estimates.iter().filter(|estimate| estimate.covariate.is_some()) {
+            study
+                .arms_in(&estimate.columns())
+                .into_iter()
+                .for_each(|arm| study.arms[arm].single_row = true);
+        }
         study.size_cohorts()?;
         study.check_arms(
             &file,
@@ -215,7 +221,7 @@ impl Study {
             };
             let unscored: Vec<_> =
                 arm.metrics.iter().filter(unscored).map(|metric| &metric.name).collect();
-            if !unscored.is_empty() && !arm.reference {
+            if !unscored.is_empty() {
                 let message = format!(
                     "a failed unit of arm `{}` would have no {}",
                     arm.name,
@@ -387,6 +393,10 @@ fn assign_metrics(
     // With nothing else to compare them to, the files are the study's subject.
     if arms.iter().all(|arm| arm.reference || arm.metrics.is_empty()) {
         arms.iter_mut().for_each(|arm| arm.reference = false);
+    }
+    // A fault in a reference is no reason to drop or score a unit that the arms finished.
+    for arm in arms.iter_mut().filter(|arm| arm.reference) {
+        arm.on_failure = OnFailure::Stop;
     }
 }
 

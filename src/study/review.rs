@@ -7,6 +7,7 @@ use crate::{
     rules::{Cases, Check, Claim, Need, Quantity, Rule, Test, bound_name, cases, linear_in_means},
     stats::{MIN_VALUES, Requested, Side, Statistic},
     template,
+    value::{Name, Row},
 };
 
 /// What a reviewer would say. An error stops the study; a note does not.
@@ -116,7 +117,7 @@ impl Study {
                     .push(problem.help(format!("add it to [estimates.{name}]: {meaning}")));
             }
         }
-        if self.reachable(&hypothesis.pass) {
+        if !hypothesis.primary || self.reachable(&hypothesis.pass) {
             return;
         }
         let wrong = hypothesis.pass.claims().find(|(_, claim)| {
@@ -335,6 +336,24 @@ impl Study {
                     .help("give both the same `cluster`"),
             );
         }
+        for cohort in &self.cohorts {
+            let used = |name: &&Name| {
+                self.arms_of(cohort)
+                    .iter()
+                    .filter_map(|&arm| self.arms[arm].invocation())
+                    .any(|own| own.uses(name))
+            };
+            let columns =
+                confirm.units.attributes(0).into_iter().flat_map(Row::iter).map(|(name, _)| name);
+            let has =
+                |name: &Name| cohort.units.attributes(0).is_some_and(|row| row.get(name).is_some());
+            review.errors.extend(columns.filter(used).find(|name| !has(name)).map(|name| {
+                let message = format!("nothing fills `{{{name}}}` in cohort `{}`", cohort.name);
+                self.document
+                    .at_key(&["cohorts", &cohort.name], message)
+                    .help("give its items that column too")
+            }));
+        }
         if self.lease.is_some() && confirm.units.kind() != crate::value::UnitKind::Seed {
             review.errors.push(
                 self.document.at_key(&["lease"], "[lease] reserves seeds, and this study has none"),
@@ -360,7 +379,7 @@ impl Study {
     }
 
     pub fn can_stop_early(&self) -> bool {
-        fn early(rule: &Rule, truth: bool, default_fail: bool) -> bool {
+        fn early(study: &Study, rule: &Rule, truth: bool, default_fail: bool) -> bool {
             match rule {
                 Rule::Check(check) => match &check.test {
                     Test::Claim(claim) => {
@@ -377,20 +396,24 @@ impl Study {
                 Rule::Group { need, members } => {
                     let known = members
                         .iter()
-                        .map(|member| early(member, truth, default_fail).then_some(truth));
+                        .map(|member| early(study, member, truth, default_fail).then_some(truth));
                     Need::met(*need, known) == Some(truth)
                 }
-                Rule::Strata { rule, .. } => early(rule, truth, default_fail),
+                Rule::Strata { rule, column, .. } => {
+                    study.is_planned(*column) && early(study, rule, truth, default_fail)
+                }
             }
         }
-        let given = |h: &Hypothesis| h.given.as_ref().is_none_or(|given| early(given, true, false));
+        let given =
+            |h: &Hypothesis| h.given.as_ref().is_none_or(|given| early(self, given, true, false));
         let fails = |h: &Hypothesis| {
-            h.fail
-                .as_ref()
-                .map_or_else(|| early(&h.pass, false, true), |fail| early(fail, true, false))
+            h.fail.as_ref().map_or_else(
+                || early(self, &h.pass, false, true),
+                |fail| early(self, fail, true, false),
+            )
         };
         self.primaries().next().is_some()
-            && (self.primaries().all(|h| given(h) && early(&h.pass, true, false))
+            && (self.primaries().all(|h| given(h) && early(self, &h.pass, true, false))
                 || self.primaries().any(|h| given(h) && fails(h)))
     }
 }

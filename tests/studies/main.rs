@@ -1,5 +1,6 @@
 //! Whole studies, through the real binary.
 
+mod combined;
 #[path = "../common/mod.rs"]
 mod common;
 mod crash;

@@ -154,8 +154,7 @@ fn points(subject: &Subject, gate: &Gate, bound: &GatedBound) -> Option<Vec<(f64
     }
     subject.history().with_pilot(|pilot| {
         candidate_strata(pilot, bound).iter().find_map(|stratum| {
-            let sample =
-                Sampler { data: pilot, stratum, projection: 1.0 }.estimate(estimate, false).ok()?;
+            let sample = Sampler { data: pilot, stratum, projection: 1.0 }.pilot(estimate).ok()?;
             let fit = Fit::new(sample, estimate.settings);
             trace(&|goal| Some(fit.floor(goal).ok()?.floor))
         })

@@ -47,7 +47,7 @@ pub fn walk<'a>(
             members.iter().for_each(|member| walk(data, member, within, visit))
         }
         Rule::Strata { column, rule, .. } => {
-            for value in data.strata(*column, within).0 {
+            for value in data.strata(*column, rule, within).0 {
                 within.push((*column, value));
                 walk(data, rule, within, visit);
                 within.pop();
@@ -79,8 +79,7 @@ pub fn of(Concluded { verdict, data, .. }: Concluded, index: usize) -> Strata {
         let alpha =
             judged.and_then(|result| result.alpha).unwrap_or(verdict.estimates[index].alpha);
         let sampler = Sampler { data, stratum: &stratum, projection: projection(verdict) };
-        let fit =
-            sampler.estimate(estimate, true).ok().map(|sample| Fit::new(sample, estimate.settings));
+        let fit = sampler.estimate(estimate).ok().map(|sample| Fit::new(sample, estimate.settings));
         let bound = |side| fit.as_ref()?.bound(side, alpha).ok();
         let numbers = [bound(Side::Lower), fit.as_ref().and_then(Fit::value), bound(Side::Upper)];
         Row { label, n: fit.as_ref().map_or(0, Fit::n), alpha, numbers }
