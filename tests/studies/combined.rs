@@ -55,7 +55,7 @@ fn a_dropped_item_is_replaced_by_one_item_in_its_own_cluster() {
         of_table(&format!("item,c,x\n{rows}"), &rest)
     };
     // At the lowest value seen, -1.43, eighty items take the mean below zero, and ten do not.
-    let many = verdict(&study(&|at| at < 80, &|at| if at < 80 { 0 } else { at / 2 }), 1);
+    let many = verdict(&study(&|at| at < 80, &|at| if at < 80 { 0 } else { at / 2 }), 3);
     assert_eq!(many["hypotheses"]["h"]["checks"][0]["holds"], false);
     verdict(&study(&|at| at % 40 == 0, &|at| at / 20), 0);
 }
