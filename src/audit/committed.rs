@@ -116,35 +116,34 @@ impl Past {
     /// Adds what it finds, and returns the events that it has reported as gone.
     pub fn compare(self, project: &Project, audit: &mut Audit) -> HashSet<Digest> {
         audit.remarks.notes.extend(self.gap.iter().map(|gap| remark(&project.root, gap)));
-        let names = audit.records.iter().enumerate();
-        let places: HashMap<String, usize> =
-            names.filter_map(|(place, own)| Some((own.name()?.into(), place))).collect();
-        if self.complete {
-            let frozen = audit.records.iter_mut().filter(|own| own.milestones.freeze.is_some());
-            frozen.for_each(|own| own.freeze_committed = Some(FreezeCommitted::Never));
+        let logs = self.compare_logs(project, audit);
+        if let Err(why) = self.compare_other_files(project, &logs, audit) {
+            let message = format!("git's history was not checked in full: {why}");
+            audit.remarks.notes.push(remark(&project.root, message));
         }
-        let (mut reported, mut told, mut up_to_date) =
-            (HashSet::new(), HashSet::new(), HashSet::new());
-        let mut replaced = HashSet::new();
-        // From the newest, so that each lost record is named once, and the oldest freeze stands.
+        logs.gone
+    }
+
+    fn compare_logs(&self, project: &Project, audit: &mut Audit) -> Logs<'_> {
+        let (places, mut logs, mut told) = (audit.places(), Logs::default(), HashSet::new());
+        for record in audit.records.iter_mut().filter(|_| self.complete) {
+            record.freeze_committed = record.milestones.freeze.map(|_| FreezeCommitted::Never);
+        }
+        // From the newest, so that the earliest commit of a freeze has the last word.
         for chain in self.chains.iter().rev() {
-            let name = &chain.version.record;
+            let name = chain.version.record.as_str();
             let record = places.get(name).map(|&place| &mut audit.records[place]);
             let hashes = record.as_ref().map_or(&[][..], |own| &own.hashes);
-            let Some(&(seq, hash)) =
-                chain.links.iter().find(|(seq, hash)| hashes.get(*seq) != Some(hash))
-            else {
-                if chain.last() + 1 == hashes.len() {
-                    up_to_date.insert(name);
+            let is_gone = |(seq, hash): &&(usize, Digest)| hashes.get(*seq) != Some(hash);
+            let Some(&(seq, hash)) = chain.links.iter().find(is_gone) else {
+                logs.up_to_date.extend((chain.last() + 1 == hashes.len()).then_some(name));
+                if let Some(record) = record.filter(|_| self.complete) {
+                    date_freeze(record, chain);
                 }
-                record
-                    .filter(|_| self.complete)
-                    .into_iter()
-                    .for_each(|own| date_freeze(own, chain));
                 continue;
             };
-            reported.extend(chain.links.iter().map(|(_, hash)| *hash));
-            replaced.extend(hashes.get(seq).is_some().then_some(name));
+            logs.gone.extend(chain.links.iter().map(|(_, hash)| *hash));
+            logs.departed.insert(name);
             // A draft promised nothing yet, and may be thrown away whole.
             let is_fault = chain.frozen || seq > 0;
             if told.insert((name, hash, is_fault)) {
@@ -152,42 +151,56 @@ impl Past {
                 record.map_or(&mut audit.remarks, |own| &mut own.remarks).push(is_fault, said);
             }
         }
-        let mut counts = HashMap::<_, usize>::new();
-        self.versions
-            .iter()
-            .for_each(|own| *counts.entry((&own.record, &own.file)).or_default() += 1);
-        // A file that was committed once, beside the log as it is now, is vouched for by that log.
-        let doubtful = self.versions.iter().filter(|own| {
-            let vouched =
-                counts[&(&own.record, &own.file)] == 1 && up_to_date.contains(&own.record);
-            let hashed = [PREREG, VERDICT, WITHDRAWN].contains(&own.file.as_str())
-                || (own.file.starts_with("rows/") && own.file.ends_with(".jsonl"));
+        logs
+    }
+
+    fn compare_other_files(
+        &self,
+        project: &Project,
+        logs: &Logs,
+        audit: &mut Audit,
+    ) -> Result<(), String> {
+        let (places, mut counts) = (audit.places(), HashMap::<_, usize>::new());
+        for version in &self.versions {
+            *counts.entry((&version.record, &version.file)).or_default() += 1;
+        }
+        let is_doubtful = |Committed { record, file, .. }: &&Committed| {
+            // A file that was committed once, with the log as it is now, is vouched for by that log.
+            let vouched = counts[&(record, file)] == 1 && logs.up_to_date.contains(&record[..]);
+            let hashed = [PREREG, VERDICT, WITHDRAWN].contains(&file.as_str())
+                || (file.starts_with("rows/") && file.ends_with(".jsonl"));
             hashed
                 && !vouched
-                && places.contains_key(&own.record)
-                && !replaced.contains(&own.record)
-        });
-        let doubtful: Vec<_> = doubtful.cloned().collect();
+                && places.contains_key(record)
+                && !logs.departed.contains(&record[..])
+        };
+        let doubtful: Vec<_> = self.versions.iter().filter(is_doubtful).cloned().collect();
         let mut continued = HashSet::new();
         let read = commits::read(project, &doubtful, |version, bytes| {
             let record = &mut audit.records[places[&version.record]];
-            let file = (&version.record, &version.file);
+            let (file, commit) = ((&version.record, &version.file), version.short_commit());
             match difference(record, version, &String::from_utf8_lossy(bytes)) {
                 None => drop(continued.insert(file)),
                 Some(_) if continued.contains(&file) => {
-                    let message = format!(
-                        "commit {} changed it, and it has been restored",
-                        version.short_commit()
-                    );
+                    let message = format!("commit {commit} changed it, and it has been restored");
                     record.remarks.notes.push(record.at(&version.file, message));
                 }
                 Some(finding) => record.remarks.findings.push(finding),
             }
         });
-        let failed = read.err().map(|why| format!("git's history was not checked in full: {why}"));
-        audit.remarks.notes.extend(failed.map(|message| remark(&project.root, message)));
-        reported
+        read.map(drop)
     }
+}
+
+/// What the committed logs showed, by the names of their folders.
+#[derive(Default)]
+struct Logs<'a> {
+    /// Committed just as they are now.
+    up_to_date: HashSet<&'a str>,
+    /// Committed with an event that they no longer have.
+    departed: HashSet<&'a str>,
+    /// The events of those versions.
+    gone: HashSet<Digest>,
 }
 
 fn date_freeze(record: &mut Audited, chain: &Chain) {

@@ -1,9 +1,6 @@
 //! Records against the journal, which has seen what was never committed.
 
-use std::{
-    collections::{HashMap, HashSet},
-    path::PathBuf,
-};
+use std::{collections::HashSet, path::PathBuf};
 
 use super::{Audit, committed::Chain, remark};
 use crate::{
@@ -54,9 +51,7 @@ pub(super) fn compare(
     reported: &HashSet<Digest>,
     audit: &mut Audit,
 ) {
-    let names = audit.records.iter().enumerate();
-    let places: HashMap<String, usize> =
-        names.filter_map(|(place, own)| Some((own.name()?.into(), place))).collect();
+    let places = audit.places();
     let mut elsewhere = None;
     for Remembered { standing, .. } in remembered.into_iter().filter(|own| !own.outside) {
         let record = places.get(&standing.study).map(|&place| &mut audit.records[place]);
@@ -73,15 +68,9 @@ pub(super) fn compare(
         let same_record = hashes.first() == Some(&standing.record);
         let (is_fault, said) = match hashes.get(seq) {
             _ if elsewhere.get_or_insert_with(|| Elsewhere::of(project)).holds(&standing) => {
-                let lives = if same_record { "goes on" } else { "of this name lives" };
-                let article = if same_record { "this" } else { "a" };
-                (
-                    false,
-                    remark(
-                        &folder,
-                        format!("{article} record {lives} in another commit or worktree"),
-                    ),
-                )
+                let what =
+                    if same_record { "this record goes on" } else { "a record of this name lives" };
+                (false, remark(&folder, format!("{what} in another commit or worktree")))
             }
             Some(now) if same_record => (
                 true,

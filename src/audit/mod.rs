@@ -1,15 +1,19 @@
 //! Holding records against themselves, their project, the journal and git.
 
+mod claims;
 mod committed;
 mod journal;
 mod project;
 mod record;
 mod rerun;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 pub use committed::FreezeCommitted;
-pub use project::{audit_project, clashes};
+pub use project::{Part, audit_project, clashes};
 pub use record::{Audited, State, audit_record};
 
 use crate::{error::shown, history::Finding};
@@ -40,6 +44,14 @@ pub struct Audit {
     pub records: Vec<Audited>,
     /// Those that are about no one record which is present.
     pub remarks: Remarks,
+}
+
+impl Audit {
+    /// Each record's index, by the name of its folder.
+    fn places(&self) -> HashMap<String, usize> {
+        let records = self.records.iter().enumerate();
+        records.filter_map(|(place, record)| Some((record.name()?.into(), place))).collect()
+    }
 }
 
 fn remark(path: &Path, message: impl Into<String>) -> Finding {

@@ -7,23 +7,28 @@ use std::{
 
 use rayon::prelude::*;
 
-use super::{Audit, Audited, Options, Remarks, audit_record, committed, journal, remark};
+use super::{Audit, Audited, Options, Remarks, audit_record, claims, committed, journal, remark};
 use crate::{
     difference::changes,
-    engine::stale_pins,
-    history::{Current, Finding, LOG, VERDICT},
+    history::{Current, Finding, LOG},
     lease::{self, Standing},
-    record::{Outcome, Validity},
+    number::counted,
+    pins::{Files, hash_file},
     store::{Project, StudySource},
 };
 
-/// Audits these folders of the project's `results/`; if `whole`, also the records that have gone.
-pub fn audit_project(
-    project: &Project,
-    folders: &BTreeSet<PathBuf>,
-    whole: bool,
-    options: &Options,
-) -> Audit {
+/// The part of one project that a command is about.
+pub struct Part {
+    pub project: Project,
+    /// Whether that is all of it, and so also the records that have gone.
+    pub whole: bool,
+    pub studies: BTreeSet<PathBuf>,
+    /// The folders in its `results/`. One that was asked for may not be there.
+    pub records: BTreeSet<PathBuf>,
+}
+
+pub fn audit_project(part: &Part, options: &Options) -> Audit {
+    let (project, folders, whole) = (&part.project, &part.records, part.whole);
     let mut audit = Audit::default();
     // The journal is written after the log, and so is read before it.
     let known = project.journal().remembered().and_then(|all| Ok((all, project.standings()?)));
@@ -33,12 +38,16 @@ pub fn audit_project(
         Default::default()
     });
     let studies = project.studies();
-    let files: HashMap<_, _> =
-        studies.iter().rev().filter_map(|file| Some((file.file_stem()?, file))).collect();
+    let files: HashMap<_, _> = studies
+        .iter()
+        .chain(&part.studies)
+        .filter(|file| file.is_file())
+        .filter_map(|file| Some((file.file_stem()?, file)))
+        .collect();
     let one = |folder: &PathBuf| {
         let mut record = audit_record(folder, Some(project), options);
         let file = folder.file_name().and_then(|name| files.get(name));
-        against_files(&mut record, project, file.map(|file| file.as_path()), options);
+        against_files(&mut record, project, file.map(|file| file.as_path()));
         record
     };
     // Arms that are run again take the cores for themselves.
@@ -51,7 +60,10 @@ pub fn audit_project(
         (all(), past.join().expect("reading git's output does not panic"))
     });
     audit.records = records;
-    against_others(&mut audit.records, &standings);
+    if options.replay.is_none() {
+        note_changed_pins(&mut audit.records, &project.root);
+    }
+    claims::compare(&mut audit.records, &standings);
     let names: BTreeSet<_> = audit.records.iter().filter_map(|own| own.study.as_deref()).collect();
     let clashing = clashes(project, &standings, |name| names.contains(name));
     audit.remarks.findings.extend(clashing.findings);
@@ -85,26 +97,57 @@ pub fn clashes(
     remarks
 }
 
-fn against_files(record: &mut Audited, project: &Project, file: Option<&Path>, options: &Options) {
+fn against_files(record: &mut Audited, project: &Project, file: Option<&Path>) {
     let Some(standing) = &record.standing else { return };
     if record.name() != Some(&standing.study) {
         let finding = remark(&record.folder, "is not its study's");
         let finding = finding.values("the folder's name", &record.name(), &standing.study);
         return record.remarks.findings.push(finding);
     }
-    let Some(current) = record.current.as_ref().filter(|_| standing.frozen.is_some()) else {
-        return;
-    };
-    let path = file.map(PathBuf::from).unwrap_or_default();
-    let source = StudySource { path, name: standing.study.clone(), project: project.clone() };
-    if file.is_some() {
-        record.remarks.findings.extend(edits(&source, current));
+    let frozen = record.current.as_ref().filter(|_| standing.frozen.is_some());
+    if let Some((frozen, file)) = frozen.zip(file) {
+        let (name, project) = (standing.study.clone(), project.clone());
+        record
+            .remarks
+            .findings
+            .extend(edits(&StudySource { path: file.into(), name, project }, frozen));
     }
-    if options.replay.is_none()
-        && let Err(what) = stale_pins(&source, current, &Default::default())
-    {
-        let note = remark(&record.folder, format!("the arms are no longer as pinned: {what}"));
-        record.remarks.notes.push(note);
+}
+
+/// Code moves on after a study, so this is only a note. Each file is hashed once for all records.
+fn note_changed_pins(records: &mut [Audited], root: &Path) {
+    /// A model's weights are not worth reading for a note; `--replay` reads them.
+    const LARGEST: u64 = 64 << 20;
+    let pinned = |record: &Audited| {
+        let frozen = record.current.iter().filter(|_| record.milestones.freeze.is_some());
+        let pins = frozen.flat_map(|current| current.version.pins.values());
+        pins.flat_map(|pin| pin.files.clone()).collect::<Files>()
+    };
+    let pins: Vec<Files> = records.iter().map(pinned).collect();
+    let hash = |file| {
+        let path = root.join(file);
+        match path.metadata() {
+            Ok(found) if found.len() > LARGEST => None,
+            Ok(found) if found.is_file() => Some((file, hash_file(&path).ok())),
+            _ => Some((file, None)),
+        }
+    };
+    let files: BTreeSet<&String> = pins.iter().flat_map(Files::keys).collect();
+    let now: HashMap<_, _> = files.into_par_iter().filter_map(hash).collect();
+    for (record, pins) in records.iter_mut().zip(&pins) {
+        let changed = pins
+            .iter()
+            .filter(|(file, hash)| now.get(file).is_some_and(|now| *now != Some(**hash)));
+        let changed: Vec<_> = changed.map(|(file, _)| file).collect();
+        if let [first, others @ ..] = &changed[..] {
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" and {}", counted(others.len(), "other"))
+            };
+            let message = format!("changed or gone since it was pinned: {first}{more}");
+            record.remarks.notes.push(remark(&record.folder, message));
+        }
     }
 }
 
@@ -121,63 +164,4 @@ fn edits(source: &StudySource, frozen: &Current) -> Vec<Finding> {
     };
     let finding = remark(&source.path, "differs from the frozen study");
     finding.for_each(differences).map(placed).collect()
-}
-
-/// What each record says of other studies, held against theirs.
-fn against_others(records: &mut [Audited], standings: &[Standing]) {
-    let ends =
-        records.iter().filter_map(|own| Some((*own.hashes.first()?, own.milestones.verdict?.1)));
-    let ends: HashMap<_, _> = ends.collect();
-    let named = |name: &String| {
-        let first = standings.partition_point(|other| other.study < *name);
-        standings[first..].iter().take_while(|other| other.study == *name).collect::<Vec<_>>()
-    };
-    records.par_iter_mut().for_each(|record| {
-        let (Some(own), Some(current)) = (&record.standing, &record.current) else { return };
-        let mut remarks = Vec::new();
-        for name in current.study.requires.iter().filter(|_| own.frozen.is_some()) {
-            let passed =
-                |other: &&Standing| other.verdict == Some((Validity::Valid, Outcome::Pass));
-            let pass = named(name).into_iter().rfind(passed);
-            let why = match pass {
-                Some(pass) => pass.why_not_a_standing_pass(standings),
-                None => Some("has no valid pass on record".into()),
-            };
-            let said = |why| record.at(LOG, format!("the study requires `{name}`, which {why}"));
-            remarks.extend(why.map(|why| (pass.is_none(), said(why))));
-        }
-        let listed = &record.earlier_studies;
-        for (index, earlier) in listed.iter().enumerate() {
-            // A name that has had two records is listed twice, and a clone may know only one.
-            let alone = listed.iter().filter(|other| other.study == earlier.study).count() == 1;
-            if let ([other], Some(stated), true) =
-                (&named(&earlier.study)[..], earlier.outcome, alone)
-                && let Some((_, outcome)) = other.verdict.filter(|(_, outcome)| *outcome != stated)
-            {
-                let finding =
-                    record.at(VERDICT, format!("differs from the record of `{}`", other.study));
-                let field = format!("earlier_studies.{index}.outcome");
-                remarks.push((true, finding.values(&field, &stated, &outcome)));
-            }
-        }
-        // Such a study may have been on another branch then, so leaving it out is no proof of fault.
-        let ended = record.milestones.verdict.map(|(_, time)| time);
-        let before = standings
-            .iter()
-            .filter(|other| ends.get(&other.record).is_some_and(|end| Some(*end) < ended));
-        let shown: BTreeSet<_> =
-            listed.iter().filter(|own| own.outcome.is_some()).map(|own| &own.study).collect();
-        let untold =
-            own.earlier_studies(before).into_iter().filter(|due| !shown.contains(&due.study));
-        let untold: Vec<_> =
-            untold.filter_map(|due| Some(format!("`{}` ({})", due.study, due.outcome?))).collect();
-        if !untold.is_empty() {
-            let message = format!(
-                "it does not give these earlier outcomes for its arms: {}",
-                untold.join(", ")
-            );
-            remarks.push((false, record.at(VERDICT, message)));
-        }
-        remarks.into_iter().for_each(|(is_fault, remark)| record.remarks.push(is_fault, remark));
-    });
 }

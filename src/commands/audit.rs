@@ -42,8 +42,11 @@ pub fn audit(args: Args) -> Result<Output> {
     let remarks = || audit.records.iter().map(|record| &record.remarks).chain([&audit.remarks]);
     let findings: Vec<&Finding> = remarks().flat_map(|own| &own.findings).collect();
     let notes: Vec<&Finding> = remarks().flat_map(|own| &own.notes).collect();
-    let annotations = findings.iter().map(|finding| Annotation {
-        level: "error",
+    // A note on the project says what could not be checked, which a green job would hide.
+    let errors = findings.iter().map(|&finding| ("error", finding));
+    let annotated = errors.chain(audit.remarks.notes.iter().map(|note| ("warning", note)));
+    let annotations = annotated.map(|(level, finding)| Annotation {
+        level,
         file: &finding.file,
         line: finding.line,
         message: finding.to_string(),
@@ -80,7 +83,7 @@ fn examine(mut scope: Scope, options: &Options) -> Result<Audit> {
     };
     let mut audit = Audit { records, ..Audit::default() };
     for part in scope.parts.values() {
-        let more = audit_project(&part.project, &part.records, part.whole, options);
+        let more = audit_project(part, options);
         audit.records.extend(more.records);
         audit.remarks.findings.extend(more.remarks.findings);
         audit.remarks.notes.extend(more.remarks.notes);

@@ -6,20 +6,11 @@ use std::{
 };
 
 use crate::{
+    audit::Part,
     error::{Error, Result, shown},
     store::{Project, SETTINGS, StudySource, is_record, read_text},
     study::MAX_STUDY_BYTES,
 };
-
-/// The part of one project that a command is about.
-pub struct Part {
-    pub project: Project,
-    /// Whether that is all of it, and so also the records that have gone.
-    pub whole: bool,
-    pub studies: BTreeSet<PathBuf>,
-    /// The folders in its `results/`. One that was asked for may not be there.
-    pub records: BTreeSet<PathBuf>,
-}
 
 #[derive(Default)]
 pub struct Scope {

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::{Remark, records::Outlines};
 use crate::{
-    audit::clashes,
-    commands::{schema::Schema, scope::Part},
+    audit::{Part, clashes},
+    commands::schema::Schema,
     engine::{
         edit_refusal, lease_refusal, pin_arms, stale_pins, unknown_superseded, unmet, why_unmet,
     },
