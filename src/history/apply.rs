@@ -324,14 +324,13 @@ impl History {
                 });
             }
             let plausible = |amount: &f64| (0.0..1e18).contains(amount);
-            let [wall, cpu, memory] = fields.map(|field| {
-                table.get(result.rows.start, field).number().filter(plausible).unwrap_or(0.0)
-            });
+            let [wall, cpu, memory] =
+                fields.map(|field| table.get(result.rows.start, field).number().filter(plausible));
             self.attempts.finished += 1;
             spent.results += 1;
-            spent.wall_seconds += wall;
-            spent.cpu_seconds += cpu;
-            spent.max_rss_bytes = spent.max_rss_bytes.max(memory);
+            spent.wall_seconds += wall.unwrap_or(0.0);
+            spent.cpu_seconds += cpu.unwrap_or(0.0);
+            spent.max_rss_bytes = spent.max_rss_bytes.into_iter().chain(memory).reduce(f64::max);
         }
         if self.frozen.is_some() {
             self.spent.insert(name.into(), spent);

@@ -253,7 +253,8 @@ pub struct ArmSpent {
     pub results: usize,
     pub wall_seconds: f64,
     pub cpu_seconds: f64,
-    pub max_rss_bytes: f64,
+    /// `null` if no result had a figure of its own.
+    pub max_rss_bytes: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -46,7 +46,7 @@ pub fn section(subject: &Subject, Concluded { verdict, data, .. }: Concluded) ->
     let timed =
         verdict.cost.arms.iter().filter(|(_, spent)| spent.wall_seconds + spent.cpu_seconds > 0.0);
     let header = ["Arm", "Results", "Wall", "Wall each", "CPU", "Peak memory"];
-    let has_memory = verdict.cost.arms.values().any(|spent| spent.max_rss_bytes > 0.0);
+    let has_memory = verdict.cost.arms.values().any(|spent| spent.max_rss_bytes.is_some());
     let columns = header.len() - usize::from(!has_memory);
     let costs = table(
         &header[..columns],
@@ -75,7 +75,7 @@ fn cost(name: &str, spent: &ArmSpent) -> Vec<Text> {
         measured(spent.wall_seconds, duration),
         measured(spent.wall_seconds / spent.results as f64, duration),
         measured(spent.cpu_seconds, duration),
-        measured(spent.max_rss_bytes, memory),
+        measured(spent.max_rss_bytes.unwrap_or(0.0), memory),
     ];
     [Text::code(name)].into_iter().chain(numbers.map(Text::from)).collect()
 }
