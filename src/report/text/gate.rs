@@ -164,7 +164,7 @@ fn advice(page: &mut Page, view: &GateView) {
         page.heading(&format!(
             "For {}{}, set:",
             design.name,
-            if index == *cheapest { ", the cheapest" } else { "" }
+            if index == *cheapest && designs.len() > 1 { ", the cheapest" } else { "" }
         ));
         page.verbatim(2, &design.toml.replace("\n\n", "\n"));
     }

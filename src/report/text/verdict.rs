@@ -150,7 +150,7 @@ pub fn estimates(
             page.prose(
                 4,
                 &format!(
-                    "floor {} against {}; observed floor {}",
+                    "floor {} against {}\nobserved floor {}",
                     readable(floor),
                     wording::target(bound),
                     shown(estimate.observed_floor)
