@@ -11,6 +11,7 @@ mod metric;
 mod resolve;
 mod review;
 mod units;
+mod validate;
 
 use std::time::Duration;
 
