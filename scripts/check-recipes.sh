@@ -42,7 +42,6 @@ holds() {
 enter() {
   cd "$(mktemp -d -p "$scratch")"
   tar -C "$root/examples/$1" --exclude={results,logs,bin,.foreword} -c . | tar -x
-  expect 0 check "prereg/$2.toml"
 }
 
 prepare_python() {
@@ -58,7 +57,8 @@ prepare_python() {
 }
 
 gym_policies() {
-  enter gym-policies pendulum
+  enter gym-policies
+  expect 0 check
   expect 0 run prereg/pendulum.toml
   holds 'out["evidence"] == "fresh" and out["units"]["analysed"] < out["units"]["planned"]'
   expect 0 audit
@@ -67,7 +67,8 @@ gym_policies() {
 }
 
 inspect_logs() {
-  enter llm-logs inspect
+  enter llm-logs
+  expect 0 check prereg/inspect.toml
   expect 0 freeze prereg/inspect.toml
   expect 6 run prereg/inspect.toml
   python3 mock_eval.py
@@ -94,7 +95,7 @@ harness_log() {
 }
 
 harness_logs() {
-  enter llm-logs inspect
+  enter llm-logs
   harness_log base 0 699
   harness_log tuned 60 839
   expect 0 run prereg/lm-eval.toml
@@ -104,7 +105,7 @@ harness_logs() {
 }
 
 real_harness_logs() {
-  enter llm-logs inspect
+  enter llm-logs
   mkdir logs
   cp -r --no-preserve=mode "$real_data/lm-eval" logs/
   # Three questions cannot give a bound, but they can be described.
@@ -116,10 +117,11 @@ real_harness_logs() {
 }
 
 speed_gate() {
-  enter speed-gate speed
+  enter speed-gate
   mkdir bin
   rustc --edition 2024 -O -o bin/base "$root/examples/drop7/main.rs"
   rustc --edition 2024 -C opt-level=s -o bin/head "$root/examples/drop7/main.rs"
+  expect 0 check
   # A pass, a fail, no answer and a refusal all depend on timing, so any will do.
   expect 0134 run prereg/speed.toml --results "$scratch/gate"
   expect 0 audit "$scratch/gate/speed"
