@@ -1,0 +1,56 @@
+//! What each figure is held to.
+
+use crate::{errors::Case, shape::Shape};
+
+/// Error rates are held to their bound from this many units.
+pub const LEAST_UNITS: usize = 32;
+pub const LEAST_POWER: f64 = 75.0;
+
+/// For the savings: false passes, and power at the target.
+pub const MOST_FALSE_PASSES: f64 = 5.5;
+pub const LEAST_STAGED_POWER: f64 = 78.0;
+/// The most that `plan`'s expected units may differ from the simulated, as a share of the baseline.
+pub const ADVICE_TOLERANCE: f64 = 0.04;
+
+/// Cells that miss and cannot be mended, which `docs/calibration.md` lists: the row, the column, and
+/// the rate above which they have got worse.
+const STATED_LIMITS: &[(&str, &str, f64)] = &[];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Holds,
+    /// A method that a study must ask for by name, and that promises nothing.
+    Named,
+    StatedLimit,
+    Miss,
+}
+
+impl Standing {
+    pub fn of(holds: bool) -> Self {
+        if holds { Self::Holds } else { Self::Miss }
+    }
+
+    /// Of the gap between `plan`'s expected units and the simulated. `plan` takes scores as normal,
+    /// and `docs/saving-compute.md` states what that costs on the real ones.
+    pub fn of_advice(gap: f64, real_scores: bool) -> Self {
+        match gap.abs() {
+            ..=ADVICE_TOLERANCE => Self::Holds,
+            ..=0.05 if real_scores => Self::StatedLimit,
+            _ => Self::Miss,
+        }
+    }
+
+    /// Of a false pass or false fail rate, in percent, at α = 5%.
+    pub fn of_error(case: &Case, n: usize, rate: f64) -> Self {
+        let bound = if case.population.shape == Shape::SkewMinusTwo { 7.5 } else { 6.5 };
+        let stated = |&(row, column, most): &(&str, &str, f64)| {
+            (row, column) == (case.row, case.column) && rate <= most
+        };
+        match case.row {
+            _ if n < LEAST_UNITS || rate <= bound => Self::Holds,
+            "`t`" | "`bootstrap`" => Self::Named,
+            _ if STATED_LIMITS.iter().any(stated) => Self::StatedLimit,
+            _ => Self::Miss,
+        }
+    }
+}
