@@ -93,12 +93,20 @@ impl Lines {
 /// A progress bar's last state often runs straight into the row.
 fn whole_line(line: &[u8], redrawn: bool, each: &mut impl FnMut(Piece)) {
     match redrawn.then(|| memchr::memchr(b'{', line)).flatten() {
-        Some(at @ 1..) => {
+        Some(at @ 1..) if is_bar(&line[..at]) => {
             each(Piece::Chatter(&line[..at]));
             each(Piece::Line(&line[at..]));
         }
         _ => each(Piece::Line(line)),
     }
+}
+
+/// Whether this is not a log's prefix, such as `INFO ` or `best=`. tqdm pads its bar with spaces.
+fn is_bar(before: &[u8]) -> bool {
+    let bare = before.trim_ascii();
+    bare.ends_with(b"/s]")
+        || bare.ends_with(b"/it]")
+        || !matches!(before, [.., b' ' | b'\t' | b':' | b'='])
 }
 
 /// The last of what a program printed.
@@ -232,6 +240,8 @@ mod tests {
 
     #[test]
     fn a_row_is_parted_from_a_progress_bar_but_not_from_a_log_line() {
+        assert_eq!(whole_lines(&[b"\r9|#| [2it/s] {}\n"]), ["\r", "{}\n"]);
+        assert_eq!(whole_lines(&[b"50%\rINFO {}\n"]), ["50%\r", "INFO {}\n"]);
         assert_eq!(whole_lines(&[b"\r99%{}\r\nbest: {}\n"]), ["\r", "{}\r", "\n", "best: {}\n"]);
     }
 

@@ -31,26 +31,7 @@ pub struct Reported {
 }
 
 pub fn parse_line(line: &[u8], reading: &Reading, kind: UnitKind) -> Line {
-    if memchr::memchr(b'\r', line.trim_ascii_end()).is_none() {
-        return parse_part(trimmed(line), reading, kind);
-    }
-    // A progress bar has redrawn this line, and its last state may run into the row.
-    let parts = line.rsplit(|&byte| byte == b'\r').filter_map(after_bar);
-    let mut parsed = parts.map(|part| parse_part(part, reading, kind));
-    parsed.find(|line| *line != Line::Log).unwrap_or(Line::Log)
-}
-
-/// The text from its first brace, unless a log's prefix such as `INFO ` or `best=` comes before.
-fn after_bar(part: &[u8]) -> Option<&[u8]> {
-    let (before, rest) = part.split_at(memchr::memchr(b'{', part)?);
-    let bare = before.trim_ascii();
-    // tqdm pads its bar with spaces.
-    let is_padded_bar = bare.is_empty() || bare.ends_with(b"/s]") || bare.ends_with(b"/it]");
-    (is_padded_bar || !matches!(before, [.., b' ' | b'\t' | b':' | b'=']))
-        .then(|| rest.trim_ascii())
-}
-
-fn parse_part(text: &[u8], reading: &Reading, kind: UnitKind) -> Line {
+    let text = trimmed(line);
     if !matches!(text, [b'{', .., b'}']) {
         return Line::Log;
     }

@@ -39,32 +39,13 @@ fn a_line_may_hold_many_rows() {
 
 #[test]
 fn a_log_line_is_never_a_result() {
-    for line in [
-        "",
-        "loading",
-        "50%\rINFO {\"score\": 1}",
-        "INFO {\"score\": 1}",
-        "[{\"score\": 1}]",
-        "{\"score\": 1} ok}",
-        "{x}",
-    ] {
+    for line in
+        ["", "loading", "INFO {\"score\": 1}", "[{\"score\": 1}]", "{\"score\": 1} ok}", "{x}"]
+    {
         assert_eq!(parse(line), Line::Log, "{line}");
     }
     assert_eq!(reported(r#"{"level": "info"}"#).missing, ["score"]);
     assert_eq!(parse("{'score': np.float64(0.5)}"), Line::PythonRepr);
-}
-
-#[test]
-fn a_row_is_found_beside_a_progress_bar() {
-    for line in [
-        "{\"score\": 1}\r\n",
-        "10%\r99%\r{\"score\": 1}",
-        "\r99%|##| [2.1it/s] {\"score\": 1}\n",
-        "\r9/9{\"score\": 1}",
-        "{\"score\": 1}\r100%",
-    ] {
-        assert_eq!(json(&reported(line).rows), r#"[{"score":1}]"#);
-    }
 }
 
 #[test]
