@@ -18,6 +18,23 @@ pub struct Demand<'a> {
     pub power: f64,
 }
 
+impl Demand<'_> {
+    /// The α at which a look may fail the study although the true value is the target, which costs
+    /// power. A written `fail` can do that only with a bound that clears near the target.
+    pub fn early_fail_alpha(&self, target: f64) -> f64 {
+        let Some(fail) = &self.hypothesis.fail else { return self.levels.fail };
+        let near_target = |other: &Claim| {
+            (other.estimate, other.side) != (self.claim.estimate, self.claim.side.opposite())
+                || self.claim.distance(other.threshold) > self.claim.distance(target) / 4.0
+        };
+        if fail.claims().any(|(_, other)| other.must_clear() && near_target(&other)) {
+            self.levels.fail
+        } else {
+            0.0
+        }
+    }
+}
+
 pub enum Demands<'a> {
     /// A check that is not a bound, and so is not gated.
     Free,

@@ -46,6 +46,7 @@ fn gated(
 ) -> GatedBound {
     let study = confirm.study;
     let (estimate, claim) = (&study.estimates[demand.claim.estimate], demand.claim);
+    let target = estimate.target.unwrap_or(claim.threshold);
     let mut covariate = Vec::new();
     estimate.covariate.iter().for_each(|expr| expr.columns(&mut covariate));
     let goal = |cohort: usize| Goal {
@@ -54,7 +55,7 @@ fn gated(
         power: demand.power,
         inflation: stats::inflation(
             demand.levels.pass,
-            demand.levels.fail,
+            demand.early_fail_alpha(target),
             demand.power,
             &look_sizes(cohort, study.analysis.looks),
         ),
@@ -63,7 +64,7 @@ fn gated(
         min_sd: estimate.min_sd.unwrap_or(0.0),
         side: claim.side,
         threshold: claim.threshold,
-        target: estimate.target.unwrap_or(claim.threshold),
+        target,
         units_factor: study
             .arms_in(&covariate)
             .first()

@@ -206,7 +206,20 @@ impl<'a> Evaluator<'a> {
                     examine(trail, Claim { side, comparison, threshold, ..*claim }, text, alpha)
                 };
                 return match question {
-                    Question::Refuted(hypothesis) => exclude(trail, hypothesis, levels.fail),
+                    Question::Refuted(hypothesis) => {
+                        let excluded = exclude(trail, hypothesis, levels.fail);
+                        let (fitted, level) =
+                            (self.fitted(claim.estimate, stratum), self.level(levels.pass));
+                        // A bound that clears is not refuted by falling short of its target.
+                        if excluded == Some(true)
+                            && test_claim(claim, &fitted, level, question, settled).0 == Some(true)
+                        {
+                            trail.checks.pop();
+                            trail.claims.pop();
+                            return Some(false);
+                        }
+                        excluded
+                    }
                     // A bound that does not clear is a null only if the target is ruled out too.
                     Question::Fails(hypothesis) if !claim.must_clear() => {
                         let unclear = examine(trail, *claim, check.text.clone(), levels.pass);

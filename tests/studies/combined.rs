@@ -222,3 +222,23 @@ fn advice_keeps_clear_of_the_studys_own_pilot() {
     );
     Project::with(&study).foreword("plan prereg/s.toml").exits(4).says("start = 3000");
 }
+
+#[test]
+fn a_part_that_is_proved_does_not_fail_the_whole() {
+    let rows = table(&[("x", sample(100, 5.0, 10.0, 1)), ("y", sample(100, 1.3, 10.0, 2))]);
+    let rules =
+        mean_of("x", 20.0) + &mean_of("y", 3.1) + &hypothesis("h", "lower(x) > 0 and lower(y) > 0");
+    verdict(&of_table(&rows, &rules), 3);
+}
+
+#[test]
+fn looks_cost_more_only_where_a_fail_could_come_at_the_target() {
+    let inflation = |fail: &str| {
+        let study = format!("{STUDY}{fail}\n[analysis]\nlooks = 3\n[floor]\npower = 0.95\n");
+        Project::with(&study).foreword("plan prereg/s.toml --json").json()["bounds"][0]["inflation"]
+            .as_f64()
+            .unwrap()
+    };
+    assert_eq!(inflation("fail = 'upper(gain) < 25'"), inflation(""));
+    assert!(inflation("fail = 'upper(gain) < 0'") < inflation(""));
+}

@@ -287,7 +287,7 @@ fn a_false_validity_rule_voids_the_run_at_its_first_false_unit() {
     let void = judged([9.0; 3], &rules("all(seed != 30 and a.x < 99) and mean(a.x) > 0"), 5);
     assert_eq!((&void["outcome"], &void["units"]["analysed"]), (&json!("none"), &json!(31)));
     assert_eq!(void["hypotheses"]["h"]["outcome"], "none");
-    judged([9.0; 3], &rules("mean(a.x where seed > 999) > 0"), 5);
+    judged([9.0; 3], &rules("mean(a.x where a.y > 999) > 0"), 5);
     judged([9.0; 3], &rules("any(a.x > 20) and count(a.x > 999) == 0"), 0);
 }
 

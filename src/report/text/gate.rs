@@ -97,7 +97,9 @@ fn cost(page: &mut Page, view: &GateView, cost: &Cost) {
         duration(cost.per_unit.wall_seconds)
     ));
     let row = |label: &str, units: usize, time: &Projection| {
-        let range = format!("{} to {}", duration(time.low / jobs), duration(time.high / jobs));
+        let (low, high) = (duration(time.low / jobs), duration(time.high / jobs));
+        // One batch gives every unit the same time, and so no range.
+        let range = if low == high { "-".into() } else { format!("{low} to {high}") };
         vec![
             label.into(),
             count(units),
