@@ -25,7 +25,7 @@ pub fn eligible(data: Data, estimate: &Estimate, stratum: &Stratum, units: usize
     match filtered {
         true => {
             let units = Sampler { data, stratum, projection: 1.0 }
-                .eligible_units(&estimate.value, 0..units);
+                .eligible_units(&estimate.value, std::iter::once(0..units));
             units.chunk_by(|a, b| data.cohort().group_of(*a) == data.cohort().group_of(*b)).count()
         }
         false => data.cohort().group_of(units),

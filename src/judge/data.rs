@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::{Place, Results, Slot};
+use super::{Place, Results, Slot, lookup::narrowed};
 use crate::{
     record::Table,
     rules::{Column, Comparison, RowExpr, Rule, Scalar},
@@ -193,26 +193,38 @@ impl<'a> Join<'a> {
         self.data.study.conditions[0].get(name).map(|_| name)
     }
 
-    /// The conditions that can have rows in this stratum.
-    fn conditions_in(&self, stratum: &Stratum) -> Vec<usize> {
-        let fixed = || stratum.iter().filter(|fixed| self.condition_name(fixed.0).is_some());
-        let inside = |&condition: &usize| {
-            let row = RowView { join: self, position: 0, condition, rows: &[], shape: None };
-            fixed().all(|fixed| row.is_in(fixed))
-        };
-        (0..self.data.study.conditions.len()).filter(inside).collect()
+    /// These units and the conditions, less some that the plan puts outside the stratum.
+    fn candidates(
+        &self,
+        units: Range<usize>,
+        stratum: &Stratum,
+    ) -> [impl Iterator<Item = usize> + Clone + use<>; 2] {
+        let Data { study, results, .. } = self.data;
+        let (mut of_units, mut of_conditions) = (Vec::new(), Vec::new());
+        for (column, value) in stratum {
+            if let Some(name) = self.condition_name(*column) {
+                let values = study.conditions.iter().map(|condition| condition.get(name));
+                of_conditions.push(results.lookup.find(name, values, value));
+            } else if let Access::Named(name) = self.access[*column] {
+                let all = &results.cohort.units;
+                let values = (0..all.count()).map(|unit| all.attributes(unit)?.get(name));
+                of_units.push(results.lookup.find(name, values, value));
+            }
+        }
+        [narrowed(units, of_units), narrowed(0..study.conditions.len(), of_conditions)]
     }
 
     /// Visits what the plan alone knows of each unit and condition that could pass the stratum and filter.
     pub fn each_planned(
         &self,
-        positions: impl IntoIterator<Item = usize>,
+        units: Range<usize>,
         stratum: &Stratum,
         filter: Option<&RowExpr>,
         mut visit: impl FnMut(&RowView),
     ) {
-        for position in positions {
-            for condition in 0..self.data.study.conditions.len() {
+        let [units, conditions] = self.candidates(units, stratum);
+        for position in units {
+            for condition in conditions.clone() {
                 let row = RowView { join: self, position, condition, rows: &[], shape: None };
                 let by_row = |column: usize| matches!(self.access[column], Access::RowId { .. });
                 let inside = stratum.iter().all(|fixed| by_row(fixed.0) || row.is_in(fixed));
@@ -234,8 +246,9 @@ impl<'a> Join<'a> {
     ) -> Result<(), Mismatch> {
         let Data { study, results, .. } = self.data;
         let drops = study.arms.iter().any(|arm| matches!(arm.on_failure, OnFailure::Drop(_)));
+        let [units, conditions] = self.candidates(units, stratum);
         let kept = units.filter(|&unit| !drops || results.drop_limit(study, unit).is_none());
-        self.each_under(kept, &self.conditions_in(stratum), |row| {
+        self.each_under(kept, conditions, |row| {
             if !stratum.iter().all(|fixed| row.is_in(fixed)) {
                 return ControlFlow::Continue(());
             }
@@ -252,20 +265,20 @@ impl<'a> Join<'a> {
         positions: impl Iterator<Item = usize>,
         visit: impl FnMut(&RowView) -> ControlFlow<()>,
     ) -> Result<(), Mismatch> {
-        self.each_under(positions, &self.conditions_in(&[]), visit)
+        self.each_under(positions, 0..self.data.study.conditions.len(), visit)
     }
 
     fn each_under(
         &self,
         positions: impl Iterator<Item = usize>,
-        conditions: &[usize],
+        conditions: impl Iterator<Item = usize> + Clone,
         mut visit: impl FnMut(&RowView) -> ControlFlow<()>,
     ) -> Result<(), Mismatch> {
         let mut slots = vec![Slot::Pending; self.arms.len()];
         let mut rows = vec![None; self.arms.len()];
         let mut usual_shape = None;
         for position in positions {
-            for &condition in conditions {
+            for condition in conditions.clone() {
                 for (slot, &arm) in slots.iter_mut().zip(&self.arms) {
                     *slot = self.data.results.slot(Place { position, condition, arm });
                 }

@@ -15,9 +15,8 @@ impl Sampler<'_> {
         sample: &Sample,
         dropped: &[usize],
     ) -> Result<Option<[Sample; 2]>, NoSample> {
-        let (missing, cohort) =
-            (self.eligible_units(quantity, dropped.iter().copied()), self.data.cohort());
-        let sides = [Side::Lower, Side::Upper];
+        let missing = self.eligible_units(quantity, dropped.iter().map(|&unit| unit..unit + 1));
+        let (cohort, sides) = (self.data.cohort(), [Side::Lower, Side::Upper]);
         if missing.is_empty() {
             return Ok(None);
         }

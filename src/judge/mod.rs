@@ -8,6 +8,7 @@ mod evaluate;
 mod facts;
 mod hypothesis;
 mod levels;
+mod lookup;
 mod results;
 mod sample;
 

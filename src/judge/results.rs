@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::lookup::Lookup;
 use crate::{
     record::{ROW_COUNT, Table},
     rules::Comparison,
@@ -53,6 +54,7 @@ pub struct Results {
     slots: Vec<Vec<Slot>>,
     /// The positions known to be complete.
     prefix: usize,
+    pub(super) lookup: Lookup,
 }
 
 /// One result as it stands in a rows file.
@@ -105,6 +107,7 @@ impl Results {
             conditions: study.conditions.len(),
             slots,
             prefix: 0,
+            lookup: Lookup::default(),
         }
     }
 

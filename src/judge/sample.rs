@@ -1,6 +1,6 @@
 //! From an estimate and rows to the sample that the statistics work on.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use super::{
     Data, Mismatch, Stratum,
@@ -245,11 +245,11 @@ impl Sampler<'_> {
         undefined.map_or(Ok(values), |unit| Err(NoSample::Undefined(unit.to_string())))
     }
 
-    /// Those of these positions that could give the quantity a row, going by the plan alone.
+    /// Those units of these stretches that could give the quantity a row, going by the plan alone.
     pub fn eligible_units(
         &self,
         quantity: &Quantity,
-        positions: impl Iterator<Item = usize> + Clone,
+        stretches: impl Iterator<Item = Range<usize>> + Clone,
     ) -> Vec<usize> {
         let mut summaries = Vec::new();
         let _ = self.formula(quantity, &mut summaries);
@@ -258,11 +258,13 @@ impl Sampler<'_> {
             let mut columns = Vec::new();
             summary.filter.iter().for_each(|filter| filter.columns(&mut columns));
             let join = self.data.join(&with_stratum(columns, self.stratum));
-            join.each_planned(positions.clone(), self.stratum, summary.filter.as_ref(), |row| {
-                if units.last() != Some(&row.position) {
-                    units.push(row.position);
-                }
-            });
+            for stretch in stretches.clone() {
+                join.each_planned(stretch, self.stratum, summary.filter.as_ref(), |row| {
+                    if units.last() != Some(&row.position) {
+                        units.push(row.position);
+                    }
+                });
+            }
         }
         units.sort_unstable();
         units.dedup();

@@ -1,0 +1,67 @@
+//! Where each value of an attribute lies, so that one stratum need not read the rows of the others.
+
+use std::{
+    collections::HashMap,
+    ops::Range,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use compact_str::ToCompactString;
+
+use crate::{
+    rules::Scalar,
+    value::{Name, Value},
+};
+
+/// Numbers of units or of conditions, ascending.
+pub type Listed = Arc<Vec<usize>>;
+
+/// By attribute, then by value. Each attribute is indexed when it is first asked for.
+#[derive(Clone, Debug, Default)]
+pub struct Lookup(Arc<Mutex<HashMap<Name, HashMap<Name, Listed>>>>);
+
+/// Values that a rule takes for equal, such as `1` and `"1.0"`, share a key.
+fn key(value: Scalar) -> Name {
+    value.number().map_or_else(|| value.to_value(), Value::number).to_compact_string()
+}
+
+impl Lookup {
+    /// The places among `values`, which are those of the attribute `name`, that may equal `value`.
+    pub fn find<'v>(
+        &self,
+        name: &str,
+        values: impl Iterator<Item = Option<&'v Value>>,
+        value: &Value,
+    ) -> Listed {
+        let mut attributes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let index = attributes.entry(name.into()).or_insert_with(|| {
+            let mut index = HashMap::<Name, Listed>::new();
+            for (place, value) in values.enumerate() {
+                let listed = index.entry(key(value.map_or(Scalar::Unknown, Scalar::from)));
+                Arc::make_mut(listed.or_default()).push(place);
+            }
+            index
+        });
+        index.get(&key(value.into())).cloned().unwrap_or_default()
+    }
+}
+
+/// Those of `range` that the shortest of the lists holds; all of it if there is no list.
+pub fn narrowed(range: Range<usize>, lists: Vec<Listed>) -> impl Iterator<Item = usize> + Clone {
+    let list = lists.into_iter().min_by_key(|list| list.len());
+    let at = |end: usize| list.as_ref().map_or(end, |list| list.partition_point(|&own| own < end));
+    (at(range.start)..at(range.end)).map(move |at| list.as_ref().map_or(at, |list| list[at]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_every_spelling_of_a_number_within_the_range() {
+        let values = [Value::Number(1.0), "x".into(), "1.0".into(), Value::Bool(true), "1".into()];
+        let find = |value: &Value| Lookup::default().find("a", values.iter().map(Some), value);
+        assert_eq!(Vec::from_iter(narrowed(1..4, vec![find(&values[0])])), [2, 3]);
+        assert_eq!(*find(&values[1]), [1]);
+    }
+}
