@@ -15,8 +15,9 @@ use super::statistic::{Statistic, interpolate};
 
 /// Resamples that are summed side by side, so that no addition waits for the one before it.
 const LANES: usize = 8;
-/// Indices that are drawn at a time, in a loop that vectorises.
-const BLOCK: usize = 256;
+/// Indices that are drawn at a time, in a loop that vectorises. They are few, so that the processor
+/// can draw one block while it sums the last.
+const BLOCK: usize = 32;
 
 /// The estimate in each resample, before any factor or offset.
 #[derive(Clone, Debug)]
@@ -77,36 +78,30 @@ fn resample(sample: &Sample, stream: impl Stream, count: usize) -> Vec<f64> {
 }
 
 fn means(values: &[f64], stream: impl Stream, count: usize, level: Level) -> Vec<f64> {
-    // A length that is a power of two lets a mask stand in for the bounds check.
-    let mut table = vec![0.0; values.len().next_power_of_two()];
-    table[..values.len()].copy_from_slice(values);
-    let n = values.len() as u32;
     let mut means = vec![0.0; count];
     means.par_chunks_mut(LANES).enumerate().for_each(|(group, means)| {
-        let sums = dispatch!(level, _simd => sum_lanes(&table, n, stream, (group * LANES) as u64));
-        means.iter_mut().zip(sums).for_each(|(mean, sum)| *mean = sum / f64::from(n));
+        let sums = dispatch!(level, _simd => sum_lanes(values, stream, (group * LANES) as u64));
+        means.iter_mut().zip(sums).for_each(|(mean, sum)| *mean = sum / values.len() as f64);
     });
     means
 }
 
 /// The sums of the resamples from `first` on, each in its own draw order.
 #[inline(always)]
-fn sum_lanes(table: &[f64], n: u32, stream: impl Stream, first: u64) -> [f64; LANES] {
-    assert!(!table.is_empty());
-    let mask = table.len() - 1;
+fn sum_lanes(values: &[f64], stream: impl Stream, first: u64) -> [f64; LANES] {
+    let n = values.len() as u32;
     let mut sums = [0.0; LANES];
     let mut indices = [[0_u32; BLOCK]; LANES];
     for start in (0..n as usize).step_by(BLOCK) {
-        let length = BLOCK.min(n as usize - start);
         for (resample, block) in (first..).zip(&mut indices) {
             let position = resample * u64::from(n) + start as u64;
-            for (offset, index) in block[..length].iter_mut().enumerate() {
+            for (offset, index) in block.iter_mut().enumerate() {
                 *index = stream.index(position + offset as u64, n);
             }
         }
-        for offset in 0..length {
+        for offset in 0..BLOCK.min(n as usize - start) {
             for (sum, block) in sums.iter_mut().zip(&indices) {
-                *sum += table[block[offset] as usize & mask];
+                *sum += values[block[offset] as usize];
             }
         }
     }
@@ -245,7 +240,7 @@ mod tests {
         let table: Vec<f64> = (0..256).map(f64::from).collect();
         let wrap = (1 << 32) / 256;
         let (short, long) = (Mulberry32::new(1), SplitMix64(1));
-        assert_eq!(sum_lanes(&table, 256, short, 0), sum_lanes(&table, 256, short, wrap));
-        assert_ne!(sum_lanes(&table, 256, long, 0), sum_lanes(&table, 256, long, wrap));
+        assert_eq!(sum_lanes(&table, short, 0), sum_lanes(&table, short, wrap));
+        assert_ne!(sum_lanes(&table, long, 0), sum_lanes(&table, long, wrap));
     }
 }
