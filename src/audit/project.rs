@@ -1,7 +1,7 @@
 //! Records against their project: its study files, and each other.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -10,11 +10,12 @@ use rayon::prelude::*;
 use super::{Audit, Audited, Options, Remarks, audit_record, claims, committed, journal, remark};
 use crate::{
     difference::changes,
+    error::Result,
     history::{Current, Finding, LOG},
     lease::{self, Standing},
     number::counted,
     pins::{Files, hash_file},
-    store::{Project, StudySource},
+    store::{Project, Remembered, StudySource},
 };
 
 /// The part of one project that a command is about.
@@ -31,12 +32,7 @@ pub fn audit_project(part: &Part, options: &Options) -> Audit {
     let (project, folders, whole) = (&part.project, &part.records, part.whole);
     let mut audit = Audit::default();
     // The journal is written after the log, and so is read before it.
-    let known = project.journal().remembered().and_then(|all| Ok((all, project.standings()?)));
-    let (remembered, standings) = known.unwrap_or_else(|error| {
-        let message = format!("the leases and the journal were not checked: {}", error.message);
-        audit.remarks.findings.push(remark(&project.root, message));
-        Default::default()
-    });
+    let remembered = project.journal().remembered();
     let studies = project.studies();
     let files: HashMap<_, _> = studies
         .iter()
@@ -60,6 +56,13 @@ pub fn audit_project(part: &Part, options: &Options) -> Audit {
         (all(), past.join().expect("reading git's output does not panic"))
     });
     audit.records = records;
+    let known =
+        remembered.and_then(|all| Ok((standings(project, all.clone(), &audit.records)?, all)));
+    let (standings, remembered) = known.unwrap_or_else(|error| {
+        let message = format!("the leases and the journal were not checked: {}", error.message);
+        audit.remarks.findings.push(remark(&project.root, message));
+        Default::default()
+    });
     if options.replay.is_none() {
         note_changed_pins(&mut audit.records, &project.root);
     }
@@ -71,6 +74,19 @@ pub fn audit_project(part: &Part, options: &Options) -> Audit {
     let reported = past.compare(project, &mut audit);
     journal::compare(project, remembered, whole, &reported, &mut audit);
     audit
+}
+
+/// The project's standings, without reading again the logs that have been audited.
+fn standings(
+    project: &Project,
+    remembered: Vec<Remembered>,
+    audited: &[Audited],
+) -> Result<Vec<Standing>> {
+    let read = audited.iter().filter_map(|own| Some((&own.folder, own.standing.clone()?)));
+    let (read, standings): (HashSet<_>, _) = read.unzip();
+    let mut unread = Project::records_in(&project.results());
+    unread.retain(|folder| !read.contains(folder));
+    Project::join_standings(remembered, &unread, standings)
 }
 
 /// The records that hold the same units, of those pairs that have a study which `matters`.

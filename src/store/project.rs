@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::{
-    Journal,
+    Journal, Remembered,
     commits::{self, Reach},
     events_in,
     git::Repository,
@@ -162,6 +162,16 @@ impl Project {
 
     /// [`Self::standings`], joined with other accounts of records.
     pub fn standings_with(&self, more: Vec<Standing>) -> Result<Vec<Standing>> {
+        let remembered = self.journal().remembered()?;
+        Self::join_standings(remembered, &Self::records_in(&self.results()), more)
+    }
+
+    /// One account of each record, from the journal's, those of these folders, and any others.
+    pub fn join_standings(
+        remembered: Vec<Remembered>,
+        records: &[PathBuf],
+        more: Vec<Standing>,
+    ) -> Result<Vec<Standing>> {
         let mut known = BTreeMap::<_, Standing>::new();
         let add = |known: &mut BTreeMap<_, Standing>, standing: Standing| {
             match known.get_mut(&standing.record) {
@@ -169,12 +179,8 @@ impl Project {
                 None => drop(known.insert(standing.record, standing)),
             };
         };
-        self.journal()
-            .remembered()?
-            .into_iter()
-            .for_each(|remembered| add(&mut known, remembered.standing));
+        remembered.into_iter().for_each(|remembered| add(&mut known, remembered.standing));
         let heads = known.values().map(|standing| standing.head.1).collect();
-        let records = Self::records_in(&self.results());
         let unknown = records
             .par_iter()
             .map(|record| read_standing(record, &heads))
