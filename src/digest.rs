@@ -23,7 +23,7 @@ impl Digest {
 
     /// Enough digits to tell two hashes apart by eye.
     pub fn short(&self) -> String {
-        hex::encode(&self.0[..6])
+        const_hex::encode(&self.0[..6])
     }
 }
 
@@ -54,7 +54,7 @@ impl std::io::Write for Hasher {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "sha256:{}", hex::encode(self.0))
+        write!(f, "sha256:{}", const_hex::encode(self.0))
     }
 }
 
@@ -70,8 +70,8 @@ impl FromStr for Digest {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let mut bytes = [0; 32];
         text.strip_prefix("sha256:")
-            .filter(|digits| !digits.bytes().any(|digit| digit.is_ascii_uppercase()))
-            .and_then(|digits| hex::decode_to_slice(digits, &mut bytes).ok())
+            .filter(|digits| digits.bytes().filter(u8::is_ascii_uppercase).count() == 0)
+            .and_then(|digits| const_hex::decode_to_slice(digits, &mut bytes).ok())
             .ok_or("expected `sha256:` and 64 lower-case hexadecimal digits")?;
         Ok(Self(bytes))
     }
@@ -85,7 +85,21 @@ impl Serialize for Digest {
 
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+        deserializer.deserialize_str(Written)
+    }
+}
+
+struct Written;
+
+impl de::Visitor<'_> for Written {
+    type Value = Digest;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Digest, E> {
+        text.parse().map_err(E::custom)
     }
 }
 

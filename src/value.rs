@@ -254,8 +254,7 @@ impl UnitId {
     /// The inverse of [`Self::value`]. Files from outside have looser spellings: see `rows`.
     pub fn recorded(kind: UnitKind, value: crate::rules::Scalar) -> Option<Self> {
         use crate::rules::Scalar::{Number, Text};
-        let whole =
-            |n: f64| (n >= 0.0 && n.fract() == 0.0 && n <= MAX_EXACT as f64).then_some(n as u64);
+        let whole = |n: f64| Some(n as u64).filter(|&id| id as f64 == n && id <= MAX_EXACT);
         match (kind, value) {
             (UnitKind::Seed, Number(number)) => whole(number).map(Self::Seed),
             (UnitKind::Repetition, Number(number)) => whole(number).map(Self::Repetition),

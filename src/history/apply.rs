@@ -150,7 +150,7 @@ impl History {
         self.frozen.as_mut().ok_or_else(|| "the study is not frozen".into())
     }
 
-    fn running(&self) -> Applied<(Arc<Current>, Session)> {
+    fn running(&self) -> Applied<(Arc<Current>, Arc<Session>)> {
         self.current.clone().zip(self.session.clone()).ok_or_else(|| "no cohort is open".into())
     }
 
@@ -205,7 +205,7 @@ impl History {
             (cohort.role == Role::Confirm) == self.frozen.is_some(),
             "confirm units open only after the freeze, and others only before",
         )?;
-        self.session = Some(session.clone());
+        self.session = Some(session.clone().into());
         self.attempted.clear();
         self.note_machine(&session.machine);
         match cohort.role {
@@ -298,7 +298,7 @@ impl History {
     fn take_rows(&mut self, name: &str, lines: usize) -> Applied {
         let (current, session) = self.running()?;
         let study = &current.study;
-        let index = self.table(RowsName { cohort: session.cohort, arm: name.into() });
+        let index = self.table(RowsName { cohort: session.cohort.clone(), arm: name.into() });
         let lines = self.committed[index]..self.committed[index].saturating_add(lines);
         self.committed[index] = lines.end;
         let table = &self.tables[index];

@@ -88,7 +88,7 @@ pub struct History {
     pub tables: Vec<Table>,
     /// The lines of each that the log has accounted for.
     pub committed: Vec<usize>,
-    pub session: Option<Session>,
+    pub session: Option<Arc<Session>>,
     /// The gate's last word, if that was a refusal and nothing has changed since.
     pub refused: Option<Gate>,
     pub refusals: Vec<Refusal>,

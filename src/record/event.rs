@@ -164,8 +164,8 @@ impl Entry {
 
     /// The hash that a line ought to carry, given that it carries `stated`.
     pub fn hash_of(line: &str, stated: Digest) -> Result<Digest, serde_json::Error> {
-        if let Some((body, _)) = line.rsplit_once(HASH_KEY).filter(|(_, rest)| !rest.contains(','))
-        {
+        let last_member = memchr::memrchr(b',', line.as_bytes()).map(|at| line.split_at(at));
+        if let Some((body, _)) = last_member.filter(|(_, last)| last.starts_with(HASH_KEY)) {
             let mut hasher = Hasher::default();
             hasher.update(body.as_bytes());
             hasher.update(b"}");

@@ -107,7 +107,8 @@ fn read_rows(path: &Path) -> io::Result<(Table, Option<String>)> {
 
 pub fn parse_rows(bytes: &[u8]) -> (Table, Option<String>) {
     let mut table = Table::default();
-    let text = String::from_utf8_lossy(bytes);
+    // The strict check is several times quicker than the lossy one.
+    let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
     let fault = text
         .lines()
         .filter(|line| !line.trim_ascii().is_empty())
