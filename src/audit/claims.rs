@@ -1,6 +1,6 @@
 //! What each record says of other studies, held against theirs.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 use rayon::prelude::*;
@@ -18,11 +18,17 @@ struct Others<'a> {
     standings: &'a [Standing],
     /// When each audited record came to its verdict.
     ends: HashMap<Digest, Timestamp>,
+    /// The places in `standings` of the studies that have each arm.
+    by_arm: HashMap<Digest, Vec<usize>>,
 }
 
 pub(super) fn compare(records: &mut [Audited], standings: &[Standing]) {
     let end = |record: &Audited| Some((*record.hashes.first()?, record.milestones.verdict?.1));
-    let others = Others { standings, ends: records.iter().filter_map(end).collect() };
+    let mut by_arm = HashMap::<_, Vec<usize>>::new();
+    for (place, standing) in standings.iter().enumerate() {
+        standing.arms.iter().for_each(|&arm| by_arm.entry(arm).or_default().push(place));
+    }
+    let others = Others { standings, ends: records.iter().filter_map(end).collect(), by_arm };
     records.par_iter_mut().for_each(|record| {
         for (is_fault, remark) in others.requirements(record) {
             record.remarks.push(is_fault, remark);
@@ -36,6 +42,15 @@ impl Others<'_> {
     fn named(&self, name: &str) -> &[Standing] {
         let from = &self.standings[self.standings.partition_point(|other| *other.study < *name)..];
         &from[..from.partition_point(|other| other.study == name)]
+    }
+
+    /// Those that could be earlier studies of this one.
+    fn related(&self, own: &Standing) -> Vec<&Standing> {
+        if !own.supersedes.is_empty() {
+            return self.standings.iter().collect();
+        }
+        let places = own.arms.iter().filter_map(|arm| self.by_arm.get(arm)).flatten();
+        BTreeSet::from_iter(places).into_iter().map(|&place| &self.standings[place]).collect()
     }
 
     /// A requirement that never passed is a fault. One that has since lost its standing is not.
@@ -82,7 +97,7 @@ impl Others<'_> {
         let told: HashSet<_> = listed.map(|earlier| &earlier.study).collect();
         let before =
             |other: &&Standing| self.ends.get(&other.record).is_some_and(|end| *end < ended);
-        let due = own.earlier_studies(self.standings.iter().filter(before));
+        let due = own.earlier_studies(self.related(own).into_iter().filter(before));
         let untold = due.iter().filter(|earlier| !told.contains(&earlier.study));
         let untold: Vec<_> =
             untold.filter_map(|own| Some(format!("`{}` ({})", own.study, own.outcome?))).collect();
