@@ -63,9 +63,10 @@ impl Runner {
                     .iter()
                     .all(|(name, value)| equal((name.as_str(), value)) == Some(true))
             };
-            let rows: Vec<Row> = units
+            let mut rows: Vec<Row> = units
                 .get_mut(&id)
                 .map_or_else(Vec::new, |rows| rows.extract_if(.., under).collect());
+            rows.shrink_to_fit();
             if rows.is_empty() { missing.push(id) } else { found.push((place, rows)) }
         }
         if !missing.is_empty() && (!arm.reference || (found.is_empty() && !copied)) {
