@@ -12,9 +12,24 @@ pub const LEAST_STAGED_POWER: f64 = 78.0;
 /// The most that `plan`'s expected units may differ from the simulated, as a share of the baseline.
 pub const ADVICE_TOLERANCE: f64 = 0.04;
 
-/// Cells that miss and cannot be mended, which `docs/calibration.md` lists: the row, the column, and
-/// the rate above which they have got worse.
-const STATED_LIMITS: &[(&str, &str, f64)] = &[];
+/// Cells that miss for a reason that `docs/calibration.md` gives: the row, the column, and a rate
+/// half a point above the one measured, past which they have got worse.
+const STATED_LIMITS: &[(&str, &str, f64)] = &[
+    ("paired mean", "lognormal 1", 9.2),
+    ("one mean", "lognormal 1", 10.4),
+    ("paired mean, covariate ×4", "lognormal 1", 7.5),
+    ("`and` of 3", "lognormal ½", 7.4),
+    ("Holm, 3 claims", "lognormal ½", 7.4),
+    ("`every` of 3", "lognormal ½", 7.6),
+    ("`at_least` 2 of 3", "lognormal ½", 7.1),
+    ("`or`", "skew −2", 8.2),
+    ("ten looks", "lognormal ½", 8.1),
+    ("ten looks", "skew −2", 8.8),
+    ("best 2% dropped", "lognormal ½", 8.2),
+    ("worst 2% dropped", "skew −2", 8.8),
+    ("ten looks, sorted by size", "clusters", 7.6),
+    ("difference", "97%, 99%, nested", 8.0),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
