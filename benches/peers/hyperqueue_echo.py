@@ -11,12 +11,15 @@ from hyperqueue.cluster import WorkerConfig
 
 with (
     tempfile.TemporaryDirectory() as folder,
-    LocalCluster(Path(folder), WorkerConfig(cores=2)) as cluster,
+    LocalCluster(folder, WorkerConfig(cores=2)) as cluster,
 ):
     client, job = cluster.client(), Job()
     for seed in range(int(sys.argv[1])):
         job.program(["echo", str(seed)], stdout=None, stderr=None)
-    start = time.perf_counter()
+    # The client looks only once a second, so a task that goes last marks the end.
+    mark = Path(folder, "end")
+    job.program(["touch", str(mark)], stdout=None, stderr=None, priority=-1)
+    start = time.time()
     client.wait_for_jobs([client.submit(job)])
-    elapsed = time.perf_counter() - start
+    elapsed = mark.stat().st_mtime - start
 print(elapsed)
