@@ -17,6 +17,8 @@ pub const ADVICE_TOLERANCE: f64 = 0.04;
 const STATED_LIMITS: &[(&str, &str, f64)] = &[
     ("paired mean", "lognormal 1", 9.2),
     ("one mean", "lognormal 1", 10.4),
+    ("one mean", "lognormal ½", 7.2),
+    ("`auto`", "lognormal ½", 7.2),
     ("paired mean, covariate ×4", "lognormal 1", 7.5),
     ("`and` of 3", "lognormal ½", 7.4),
     ("Holm, 3 claims", "lognormal ½", 7.4),
