@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the recipes of docs/recipes.md on scratch copies, and lints their Python.
+# Runs the recipes of docs/recipes.md on scratch copies, and lints all Python.
 #
 #   scripts/check-recipes.sh target/release/foreword
 #
@@ -51,9 +51,10 @@ prepare_python() {
   PATH=$venv/bin:$PATH
   pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0 \
     -r examples/gym-policies/requirements.txt -r examples/llm-logs/requirements.txt
-  ruff check --no-cache examples
-  ruff format --no-cache --check examples/*/*.py
+  ruff check --no-cache examples benches
+  ruff format --no-cache --check examples/*/*.py benches/*.py benches/*/*.py
   mypy examples/*/*.py
+  mypy benches/*.py benches/*/*.py
 }
 
 gym_policies() {
