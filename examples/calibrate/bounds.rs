@@ -29,6 +29,12 @@ const STATED_LIMITS: &[(&str, &str, f64)] = &[
     ("ten looks", "skew −2", 8.8),
     ("best 2% dropped", "lognormal ½", 8.2),
     ("worst 2% dropped", "skew −2", 8.8),
+    ("`and` of 3", "70% tied", 8.1),
+    ("Holm, 3 claims", "70% tied", 8.1),
+    ("`every` of 3", "70% tied", 8.7),
+    ("`at_least` 2 of 3", "70% tied", 8.1),
+    ("ten looks", "70% tied", 7.6),
+    ("best 2% dropped", "70% tied", 8.8),
     ("ten looks, sorted by size", "clusters", 7.6),
     ("difference", "97%, 99%, nested", 8.0),
 ];
