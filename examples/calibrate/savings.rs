@@ -46,7 +46,6 @@ pub struct Usage {
 }
 
 pub struct Saving {
-    pub resampled: bool,
     pub planned: usize,
     /// At each of [`EFFECTS`].
     pub usage: [Usage; 3],
@@ -179,6 +178,6 @@ impl Arms {
         let mut offers = advice.designs.iter();
         let offer = offers.find(|o| (o.looks, o.units_factor) == (design.looks, design.factor));
         let advised = offer.map(|offer| offer.expected_units.map(|units| units / BASELINE as f64));
-        Saving { resampled: self.resampled, planned, usage, advised }
+        Saving { planned, usage, advised }
     }
 }

@@ -97,7 +97,7 @@ impl Report {
                 _ => usage.passes >= LEAST_STAGED_POWER,
             });
             let advised = saving.advised.map_or(String::new(), |advised| {
-                let near = Standing::of_advice(advised[at] - usage.units, saving.resampled);
+                let near = Standing::of((advised[at] - usage.units).abs() <= ADVICE_TOLERANCE);
                 self.figure(&cell, format!("{:.3}", advised[at]), near)
             });
             vec![
@@ -153,7 +153,6 @@ impl Report {
     pub fn conclude(self) -> ExitCode {
         for (standing, figure) in &self.figures {
             match standing {
-                Standing::StatedLimit => eprintln!("stated limit: {figure}"),
                 Standing::Miss => eprintln!("MISS: {figure}"),
                 Standing::Holds | Standing::Named => {}
             }
