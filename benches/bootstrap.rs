@@ -8,7 +8,7 @@ fn main() {
     let n = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(10_000);
     let mut generator = Mulberry32::new(0);
     let values = (0..n).map(|_| f64::from(generator.next_u32())).collect();
-    let sample = Sample::Mean { values, scale: Scale::Continuous, factor: 1.0, offset: 0.0 };
+    let sample = Sample::mean(values, Scale::Continuous);
     let settings = Settings { method: Requested::Bootstrap, ..Settings::default() };
     let start = Instant::now();
     black_box(Fit::new(sample, settings).bound(Side::Lower, 0.05)).expect("the sample has a bound");

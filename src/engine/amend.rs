@@ -52,6 +52,7 @@ impl Runner {
                 listings: study.listings.clone(),
                 pins: old.version.pins.clone(),
                 leases: study.leases(),
+                edition: old.version.edition,
             }
         };
         let same_text = study.document.digest == old.study.document.digest;

@@ -11,6 +11,7 @@ use crate::{
     pins::Watch,
     problem::Problem,
     record::{Event, Listings, Pins, Version},
+    stats::Edition,
     store::{Lock, StudySource, read_record},
     study::{Amendable, Document, Study},
     value::UnitKind,
@@ -256,6 +257,7 @@ impl Runner {
             listings: study.listings.clone(),
             pins,
             leases: study.leases(),
+            edition: Some(Edition::LATEST),
         })
     }
 

@@ -5,11 +5,11 @@ use serde::Serialize;
 
 use super::gate;
 use crate::{
-    judge::Data,
+    judge::{Data, Sampler},
     lease::UnitSet,
-    record::Gate,
+    record::{Gate, GatedBound},
     rules::{Column, RowExpr, Rule, linear_in_means, linear_in_terms},
-    stats::{expected_share, look_sizes, normal_quantile},
+    stats::{Fit, Limits, Side, expected_share, look_alphas, look_sizes, normal_quantile},
     study::{HALF, Study, Units},
     value::UnitKind,
 };
@@ -162,6 +162,23 @@ fn helpers(study: &Study) -> Vec<Helper> {
     helpers
 }
 
+/// The looks' boundaries, moved out as far as the pilot's skew would move this bound and its opposite.
+fn limits(pilot: Data, bound: &GatedBound, sizes: &[usize]) -> Limits {
+    let mut limits = Limits::spending(bound.alpha, bound.alpha, sizes);
+    let sampler = Sampler { data: pilot, stratum: &[], projection: 1.0 };
+    let estimate = pilot.study.estimates.iter().find(|estimate| estimate.name == bound.estimate);
+    let fit = estimate.and_then(|own| Some(Fit::new(sampler.pilot(own).ok()?, own.settings)));
+    let Some(fit) = fit else { return limits };
+    let side = if bound.target_effect > bound.threshold { Side::Lower } else { Side::Upper };
+    for (look, (alpha, &units)) in
+        look_alphas(bound.alpha, sizes).into_iter().zip(sizes).enumerate()
+    {
+        limits.pass[look] += fit.skew_allowance(side, alpha, units);
+        limits.fail[look] += fit.skew_allowance(side.opposite(), alpha, units);
+    }
+    limits
+}
+
 fn design(pilot: Data, variant: &Study, name: String, more_toml: &str) -> Option<Design> {
     let pilot = Data { study: variant, ..pilot };
     let Gate { units_needed, estimates, cost, .. } = gate(pilot);
@@ -173,9 +190,9 @@ fn design(pilot: Data, variant: &Study, name: String, more_toml: &str) -> Option
     let inflation = crate::stats::inflation(binding.alpha, binding.alpha, binding.power, &sizes);
     let drift =
         (normal_quantile(1.0 - binding.alpha) + normal_quantile(binding.power)) * inflation.sqrt();
-    let expected_units = [0.0, 1.0, 2.0].map(|multiple| {
-        units_needed as f64 * expected_share(binding.alpha, binding.alpha, &sizes, drift, multiple)
-    });
+    let limits = limits(pilot, binding, &sizes);
+    let expected_units = [0.0, 1.0, 2.0]
+        .map(|multiple| units_needed as f64 * expected_share(&limits, &sizes, drift, multiple));
     let confirm = variant.confirm();
     // A rule on each half has nothing to say of the second until the first is over.
     let by_halves = variant.primaries().any(|hypothesis| {

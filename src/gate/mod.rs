@@ -85,7 +85,7 @@ fn assemble(
 
 /// The plan to freeze. `gate` is absent if there is no floor yet.
 pub fn plan(study: &Study, gate: Option<Gate>) -> Plan {
-    let looks = study.look_sizes();
+    let (looks, information) = (study.look_sizes(), study.look_information());
     let mut alphas = vec![study.analysis.one_sided_alpha()];
     with_demands(study, None, |_, demands| {
         alphas.extend(
@@ -113,7 +113,7 @@ pub fn plan(study: &Study, gate: Option<Gate>) -> Plan {
             .collect(),
         boundaries: alphas
             .into_iter()
-            .map(|alpha| Boundary { alpha, z: boundaries(alpha, &looks) })
+            .map(|alpha| Boundary { alpha, z: boundaries(alpha, &information) })
             .collect(),
         looks,
         gate,

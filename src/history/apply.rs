@@ -253,6 +253,10 @@ impl History {
             !after_opening || old.version.pins == version.pins,
             "it changes the pins after confirm units were opened",
         )?;
+        require(
+            !after_opening || old.version.edition == version.edition,
+            "it changes the edition of the methods after confirm units were opened",
+        )?;
         let longer = new.study.confirm().units.count() > old.study.confirm().units.count();
         self.amendments.push(Amendment {
             time: entry.time,

@@ -8,6 +8,7 @@ use crate::{
     digest::Digest,
     gate,
     record::{ArmPin, Version},
+    stats::Edition,
     study::{Document, Request, Review, Study},
 };
 
@@ -38,6 +39,7 @@ impl Current {
         let study = Document::parse(&version.text)
             .and_then(|document| Study::resolve(document, &mut recorded));
         let study = study.map_err(|problem| format!("its study does not parse: {problem}"))?;
+        let study = study.in_edition(version.edition.unwrap_or(Edition::First));
         if let Some(problem) = review(&study).errors.first() {
             return Err(format!("its study is one that `check` refuses: {problem}"));
         }

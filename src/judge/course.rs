@@ -33,6 +33,7 @@ pub struct Ending {
 pub struct Course {
     pub results: Results,
     pub sizes: Vec<usize>,
+    information: Vec<usize>,
     /// Whether the first confirm units must still pass the gate.
     pub awaits_gate: bool,
     pub looks_taken: usize,
@@ -49,6 +50,7 @@ impl Course {
         Self {
             results,
             sizes: study.look_sizes(),
+            information: study.look_information(),
             awaits_gate,
             looks_taken: 0,
             stopped: false,
@@ -98,9 +100,13 @@ impl Course {
         }
     }
 
+    pub fn look(&self, index: usize) -> Look<'_> {
+        Look { index, sizes: &self.sizes, information: &self.information }
+    }
+
     /// Whether the run ends at the look that is due.
     pub fn stops_at(&self, study: &Study, tables: &[Table], index: usize, units: usize) -> bool {
-        stops(self.data(study, tables, units), Look { index, sizes: &self.sizes })
+        stops(self.data(study, tables, units), self.look(index))
     }
 
     pub fn take_look(&mut self, units: usize, stop: bool) {
@@ -111,7 +117,7 @@ impl Course {
     }
 
     pub fn judge(&self, study: &Study, tables: &[Table], ending: Ending) -> Judgement {
-        let look = ending.look.map(|index| Look { index, sizes: &self.sizes });
+        let look = ending.look.map(|index| self.look(index));
         judge(self.data(study, tables, ending.units), look)
     }
 }

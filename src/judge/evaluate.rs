@@ -67,7 +67,7 @@ impl<'a> Evaluator<'a> {
 
     /// What a bound that may spend `alpha` over all the looks works at in this one.
     pub fn level(&self, alpha: f64) -> f64 {
-        look_alphas(alpha, self.look.sizes)[self.look.index]
+        look_alphas(alpha, self.look.information)[self.look.index]
     }
 
     fn sampler<'s>(&'s self, stratum: &'s Stratum, projection: f64) -> Sampler<'s> {
@@ -80,8 +80,9 @@ impl<'a> Evaluator<'a> {
             let sampler = self.sampler(stratum, self.look.projection());
             let sample = sampler.estimate(estimate)?;
             let padded = sampler.padded(&estimate.value, &sample, &self.dropped)?;
-            let padded = padded.map(|both| both.map(|sample| Fit::new(sample, estimate.settings)));
-            Ok(Fitted { fit: Fit::new(sample, estimate.settings), padded })
+            let fit = Fit::new(sample, estimate.settings);
+            let padded = padded.map(|both| both.map(|sample| fit.with_stand_ins(sample)));
+            Ok(Fitted { fit, padded })
         };
         let key = (estimate, self.data.label(stratum));
         self.fits.borrow_mut().entry(key).or_insert_with(|| Rc::new(fit())).clone()

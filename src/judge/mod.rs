@@ -38,11 +38,13 @@ pub struct Look<'a> {
     pub index: usize,
     /// The independent units or clusters at each look.
     pub sizes: &'a [usize],
+    /// What the boundaries rest on: the sizes, unless clusters are unequal.
+    pub information: &'a [usize],
 }
 
 impl Look<'_> {
     /// For a run that ended between looks, whose estimates are only described.
-    const PLAIN: Look<'static> = Look { index: 0, sizes: &[1] };
+    const PLAIN: Look<'static> = Look { index: 0, sizes: &[1], information: &[1] };
 
     pub fn is_last(&self) -> bool {
         self.index + 1 == self.sizes.len()

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     rules::{Linear, Quantity, RowExpr, Summary, linear_in_means, linear_in_terms},
-    stats::{Formula, Operator, Part, Requested, Sample, Scale, Statistic},
+    stats::{Formula, Operator, Part, Requested, Sample, Scale, Statistic, Term},
     study::Estimate,
 };
 
@@ -41,6 +41,13 @@ impl Data<'_> {
     }
 }
 
+/// A weighted sum of means, as the mean of a weighted sum of columns.
+fn expanded<'q>(means: &Linear<&'q Summary>) -> Linear<&'q RowExpr> {
+    let each =
+        means.terms.iter().map(|(weight, summary)| linear_in_terms(&summary.x).scaled(*weight));
+    each.fold(Linear::constant(means.constant), Linear::plus)
+}
+
 impl Sampler<'_> {
     pub fn estimate(&self, estimate: &Estimate) -> Result<Sample, NoSample> {
         let auto = estimate.settings.method == Requested::Auto;
@@ -70,16 +77,41 @@ impl Sampler<'_> {
         estimate: &Estimate,
         extra_units: bool,
     ) -> Result<Sample, NoSample> {
-        match (sample, &estimate.covariate) {
-            (Sample::Mean { values, scale: Scale::Continuous, offset, .. }, Some(covariate)) => {
-                Ok(Sample::Adjusted {
-                    values,
-                    covariate: self.covariate(covariate, extra_units)?,
-                    offset,
-                })
-            }
-            (sample, _) => Ok(sample),
+        let Sample::Mean { values, scale: scale @ Scale::Continuous, factor, offset, .. } = sample
+        else {
+            return Ok(sample);
+        };
+        let terms = self.terms(estimate);
+        Ok(match &estimate.covariate {
+            Some(covariate) => Sample::Adjusted {
+                values,
+                covariate: self.covariate(covariate, extra_units)?,
+                offset,
+                terms,
+            },
+            None => Sample::Mean { values, scale, factor, offset, terms },
+        })
+    }
+
+    /// The columns that a mean's values are a sum of, but for those that its covariate accounts for.
+    fn terms(&self, estimate: &Estimate) -> Vec<Term> {
+        let auto = estimate.settings.method == Requested::Auto;
+        let Some(means) = linear_in_means(&estimate.value).filter(|_| auto) else {
+            return Vec::new();
+        };
+        let mut terms = expanded(&means).terms;
+        if terms.len() < 2 {
+            return Vec::new();
         }
+        if let Some(covariate) = estimate.covariate.as_ref().map(linear_in_terms) {
+            terms.retain(|(_, term)| covariate.terms.iter().all(|(_, known)| known != term));
+        }
+        let shape = |(weight, term): (f64, &RowExpr)| {
+            let column =
+                self.part(&Summary { x: term.clone(), ..means.terms[0].1.clone() }).ok()?;
+            Term::of(weight, &column.x)
+        };
+        terms.into_iter().filter_map(shape).collect()
     }
 
     /// The quantity with each unit on its own, whatever its cluster.
@@ -117,7 +149,13 @@ impl Sampler<'_> {
                 [summaries.iter().position(|known| known == summary).expect("gathered above")];
             values.iter_mut().zip(&part.x).for_each(|(value, x)| *value += weight * x);
         }
-        Ok(Sample::Mean { values, scale: Scale::Continuous, factor: 1.0, offset: linear.constant })
+        Ok(Sample::Mean {
+            values,
+            scale: Scale::Continuous,
+            factor: 1.0,
+            offset: linear.constant,
+            terms: Vec::new(),
+        })
     }
 
     fn formula<'q>(
@@ -196,27 +234,23 @@ impl Sampler<'_> {
 
     /// One rate, or the difference of two, however the means and constants around them are written.
     fn rate(&self, means: &Linear<&Summary>, units: &[u32]) -> Option<Sample> {
-        let expanded =
-            means.terms.iter().map(|(weight, summary)| linear_in_terms(&summary.x).scaled(*weight));
-        let Linear { constant: offset, terms } =
-            expanded.fold(Linear::constant(means.constant), Linear::plus);
+        let Linear { constant: offset, terms } = expanded(means);
         let flags = |term: &RowExpr| {
             let summary = Summary { x: term.clone(), ..means.terms[0].1.clone() };
             let part =
                 self.part_while(&summary, |x| x == 0.0 || x == 1.0, |row| row.group()).ok()?;
             (part.unit == units).then_some(part.x)
         };
-        match terms[..] {
-            [(factor, term)] if factor != 0.0 => {
-                Some(Sample::Mean { values: flags(term)?, scale: Scale::Rate, factor, offset })
-            }
+        let (values, scale, factor) = match terms[..] {
+            [(factor, term)] if factor != 0.0 => (flags(term)?, Scale::Rate, factor),
             [(factor, plus), (opposite, minus)] if factor == -opposite && factor != 0.0 => {
                 let values =
                     flags(plus)?.into_iter().zip(flags(minus)?).map(|(a, b)| a - b).collect();
-                Some(Sample::Mean { values, scale: Scale::PairedRate, factor, offset })
+                (values, Scale::PairedRate, factor)
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        Some(Sample::Mean { values, scale, factor, offset, terms: Vec::new() })
     }
 
     fn covariate(&self, covariate: &RowExpr, extra_units: bool) -> Result<Vec<f64>, NoSample> {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     digest::Digest,
     lease::Holdings,
+    stats::Edition,
     value::{Name, Row, UnitId, UnitKind, Value},
 };
 
@@ -33,6 +34,9 @@ pub struct Version {
     pub pins: Pins,
     /// The units that it reserves, by space.
     pub leases: Holdings,
+    /// What `method = "auto"` picks from. Absent for the first edition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edition: Option<Edition>,
 }
 
 /// By cohort.

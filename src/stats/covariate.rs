@@ -12,7 +12,7 @@ pub struct Regression {
     paired: Moments,
     /// The covariate on all its units.
     whole: Moments,
-    residuals: Moments,
+    pub residuals: Moments,
 }
 
 impl Regression {

@@ -7,12 +7,13 @@ use super::compound::{Compound, auto_method, grows_with_units};
 use super::covariate::Regression;
 use super::distributions::normal_critical;
 use super::floor::{Floor, Goal, MIN_PILOT, NoFloor, Spread};
-use super::method::{Method, NoBound, Requested, Settings, Side, finite};
+use super::method::{Edition, Method, NoBound, Requested, Settings, Side, finite};
 use super::moments::Moments;
 use super::pivot::Pivot;
 use super::rate_floor::RateGoal;
 use super::rates::{clopper_pearson, tango};
 use super::sample::{Part, Sample, Scale, units_with_rows};
+use super::tail::Tails;
 use super::ties::Variety;
 
 /// Units above, at and below zero.
@@ -41,6 +42,9 @@ pub struct Fit {
     /// The estimate before its factor and offset.
     center: Option<f64>,
     summary: Summary,
+    tails: Tails,
+    /// How many of the units are copies, in place of dropped ones.
+    stand_ins: usize,
     resamples: OnceLock<Resamples>,
     /// The first α asked of each side, with its bound. A judge asks for the same one several times.
     bounds: [OnceLock<(f64, Result<f64, NoBound>)>; 2],
@@ -76,10 +80,24 @@ impl Fit {
             }
         };
         let (center, summary) = summary.filter(|(center, _)| center.is_finite()).unzip();
-        let method = choose(&sample, settings.method);
         let summary = summary.unwrap_or(Summary::Undefined);
+        let tails = match (&sample, &summary) {
+            _ if settings.edition == Edition::First => Tails::default(),
+            (Sample::Mean { terms, .. }, Summary::Mean(moments)) => Tails::of(moments, terms),
+            (Sample::Adjusted { terms, .. }, Summary::Adjusted(line)) => {
+                Tails::of(&line.residuals, terms)
+            }
+            _ => Tails::default(),
+        };
+        let method = choose(&sample, tails.show_in(n), settings.method);
         let (resamples, bounds) = Default::default();
-        Fit { sample, settings, method, n, center, summary, resamples, bounds }
+        Fit { sample, settings, method, n, center, summary, tails, stand_ins: 0, resamples, bounds }
+    }
+
+    /// The same estimate on `padded`, which is this sample with stand-ins for its dropped units.
+    pub fn with_stand_ins(&self, padded: Sample) -> Fit {
+        let fit = Fit::new(padded, self.settings);
+        Fit { stand_ins: fit.n.saturating_sub(self.n), ..fit }
     }
 
     pub fn sample(&self) -> &Sample {
@@ -130,9 +148,14 @@ impl Fit {
         let values = self.unit_values().unwrap_or_default();
         let bound = match self.method {
             Method::None => return Err(self.why_no_method()),
-            Method::THall => Variety::at_a_glance(values)
-                .require()
-                .and_then(|()| self.pivot()?.bound(side, alpha))?,
+            Method::THall | Method::THallTail => {
+                Variety::at_a_glance(values).require()?;
+                self.pivot()?.widened(
+                    side,
+                    alpha,
+                    self.tails.room(side, alpha, self.n, self.stand_ins),
+                )?
+            }
             Method::ClopperPearson => {
                 clopper_pearson(Tally::of(values, 1.0).wins, self.n, side, alpha)
             }
@@ -153,6 +176,20 @@ impl Fit {
         self.rescale(bound)
     }
 
+    /// The standard errors by which a mean's bound on `n` units of this shape passes Student's.
+    pub fn skew_allowance(&self, side: Side, alpha: f64, n: usize) -> f64 {
+        let side = side.through(self.factor());
+        let allowance = |pivot: Pivot| {
+            let pivot = Pivot { n, df: n.max(2) as f64 - 1.0, ..pivot };
+            pivot.critical(side, alpha) - pivot.symmetric().critical(side, alpha)
+                + self.tails.room(side, alpha, n, 0)
+        };
+        match self.method {
+            Method::THall | Method::THallTail => self.pivot().map_or(0.0, allowance),
+            _ => 0.0,
+        }
+    }
+
     /// The smallest effect that these units would call significant, by the normal approximation.
     pub fn observed_floor(&self, alpha: f64) -> Option<f64> {
         finite(normal_critical(alpha) * self.sd()? / (self.n as f64).sqrt()).ok()
@@ -168,7 +205,7 @@ impl Fit {
                     .map(|rate| rate.floor(self.settings.method))
             }
             _ if self.n < MIN_PILOT => Err(NoFloor::SmallPilot { units: self.n }),
-            Sample::Mean { values, scale: Scale::PairedRate, factor, offset } => {
+            Sample::Mean { values, scale: Scale::PairedRate, factor, offset, .. } => {
                 let discordant = self.n - Tally::of(values, 1.0).ties;
                 RateGoal::paired(goal, *factor, *offset, discordant, self.n)
                     .map(|rate| rate.floor(self.settings.method))
@@ -258,10 +295,11 @@ impl Fit {
     }
 }
 
-fn choose(sample: &Sample, requested: Requested) -> Method {
+fn choose(sample: &Sample, long_tail: bool, requested: Requested) -> Method {
     let auto = match sample {
         Sample::Mean { scale: Scale::Rate, .. } => Method::ClopperPearson,
         Sample::Mean { scale: Scale::PairedRate, .. } => Method::Tango,
+        Sample::Mean { .. } | Sample::Adjusted { .. } if long_tail => Method::THallTail,
         Sample::Mean { .. } | Sample::Adjusted { .. } => Method::THall,
         Sample::Compound { parts, formula, .. } => auto_method(parts, formula),
     };

@@ -18,6 +18,32 @@ pub fn look_sizes(planned: usize, looks: usize) -> Vec<usize> {
     sizes
 }
 
+/// What to find the boundaries on, in place of `sizes`, when the clusters hold these numbers of units.
+///
+/// A cluster adds variance as its size if its units are independent, and as its size squared if they
+/// are alike. Each look is taken to add the larger share, since that leaves the looks least correlated.
+pub fn look_information(sizes: &[usize], clusters: &[usize]) -> Vec<usize> {
+    /// The last look's information.
+    const WHOLE: f64 = 1e15;
+    /// Next to no α is spent on less than this share, and the integration cannot resolve it.
+    const LEAST_SHARE: f64 = 0.01;
+    if clusters.windows(2).all(|pair| pair[0] == pair[1]) {
+        return sizes.to_vec();
+    }
+    let variances = |size: usize| {
+        let units = || clusters[..size].iter().map(|&units| units as f64);
+        [sum(units()), sum(units().map(|units| units * units))]
+    };
+    let mut shares = vec![1.0; sizes.len()];
+    for look in (1..sizes.len()).rev() {
+        let (before, after) = (variances(sizes[look - 1]), variances(sizes[look]));
+        let least = LEAST_SHARE * sizes[look - 1] as f64 / clusters.len() as f64;
+        shares[look - 1] =
+            least.max(shares[look] * (before[0] / after[0]).min(before[1] / after[1]));
+    }
+    shares.into_iter().map(|share| (share * WHOLE) as usize).collect()
+}
+
 /// The one-sided z at each look that spends α·(n/N)² by then (Kim and DeMets).
 pub fn boundaries(alpha: f64, sizes: &[usize]) -> Vec<f64> {
     static KNOWN: Memo<Vec<f64>> = Memo::new();
@@ -51,6 +77,24 @@ pub fn look_alphas(alpha: f64, sizes: &[usize]) -> Vec<f64> {
     boundaries(alpha, sizes).into_iter().map(|z| normal_cdf(-z)).collect()
 }
 
+/// At each look, the standard errors from the estimate to the bound that passes and to the one that fails.
+#[derive(Clone, Debug)]
+pub struct Limits {
+    pub pass: Vec<f64>,
+    pub fail: Vec<f64>,
+}
+
+impl Limits {
+    pub fn spending(alpha: f64, fail_alpha: f64, sizes: &[usize]) -> Limits {
+        let fail = if fail_alpha > 0.0 {
+            boundaries(fail_alpha, sizes)
+        } else {
+            vec![f64::INFINITY; sizes.len()]
+        };
+        Limits { pass: boundaries(alpha, sizes), fail }
+    }
+}
+
 /// The factor on the units that keeps `power` despite the looks. The study also stops when the opposite
 /// bound, spending `fail_alpha`, rules the target out; a `fail_alpha` of zero never does.
 pub fn inflation(alpha: f64, fail_alpha: f64, power: f64, sizes: &[usize]) -> f64 {
@@ -60,7 +104,8 @@ pub fn inflation(alpha: f64, fail_alpha: f64, power: f64, sizes: &[usize]) -> f6
         return 1.0;
     }
     KNOWN.get(&[alpha, fail_alpha, power], sizes, || {
-        let shortfall = |drift| operate(alpha, fail_alpha, sizes, drift, drift).passed - power;
+        let limits = Limits::spending(alpha, fail_alpha, sizes);
+        let shortfall = |drift| operate(&limits, sizes, drift, drift).passed - power;
         let ratio = root_near(shortfall, one_look, 0.06 * one_look) / one_look;
         (ratio * ratio).max(1.0)
     })
@@ -68,18 +113,12 @@ pub fn inflation(alpha: f64, fail_alpha: f64, power: f64, sizes: &[usize]) -> f6
 
 /// The expected share of the planned units that is used, when the target lies `drift` standard errors
 /// from the threshold at the last look and the true effect is `multiple` times the target.
-pub fn expected_share(
-    alpha: f64,
-    fail_alpha: f64,
-    sizes: &[usize],
-    drift: f64,
-    multiple: f64,
-) -> f64 {
+pub fn expected_share(limits: &Limits, sizes: &[usize], drift: f64, multiple: f64) -> f64 {
     if sizes.len() < 2 {
         return 1.0;
     }
     let drift = drift.clamp(-1e6, 1e6);
-    operate(alpha, fail_alpha, sizes, drift, drift * multiple).share
+    operate(limits, sizes, drift, drift * multiple).share
 }
 
 struct Operation {
@@ -87,15 +126,10 @@ struct Operation {
     share: f64,
 }
 
-fn operate(alpha: f64, fail_alpha: f64, sizes: &[usize], target: f64, truth: f64) -> Operation {
-    let failing = if fail_alpha > 0.0 {
-        boundaries(fail_alpha, sizes)
-    } else {
-        vec![f64::INFINITY; sizes.len()]
-    };
+fn operate(limits: &Limits, sizes: &[usize], target: f64, truth: f64) -> Operation {
     let mut walk = Walk::new(sizes, truth);
     let mut operation = Operation { passed: 0.0, share: 0.0 };
-    for (pass, fail) in boundaries(alpha, sizes).into_iter().zip(failing) {
+    for (pass, fail) in limits.pass.iter().zip(&limits.fail) {
         let time = walk.next_time();
         operation.share += walk.chance_above(f64::NEG_INFINITY) * walk.step(0);
         operation.passed += walk.chance_above(pass * time.sqrt());

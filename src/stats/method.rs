@@ -49,11 +49,26 @@ pub enum Requested {
     Bootstrap,
 }
 
+/// Which methods `auto` picks from. A record names its edition, so a better default changes no verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Edition {
+    /// Every continuous mean takes `t-hall`.
+    First,
+    /// One that shows a long tail takes `t-hall-tail`.
+    Second,
+}
+
+impl Edition {
+    pub const LATEST: Edition = Edition::Second;
+}
+
 /// The method behind a bound. A name fixes its arithmetic for good.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
     THall,
+    THallTail,
     T,
     Bootstrap,
     Tango,
@@ -75,13 +90,19 @@ impl fmt::Display for Method {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Settings {
     pub method: Requested,
+    pub edition: Edition,
     pub resamples: u32,
     pub seed: u32,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { method: Requested::Auto, resamples: 20_000, seed: 0xb007_5eed }
+        Settings {
+            method: Requested::Auto,
+            edition: Edition::LATEST,
+            resamples: 20_000,
+            seed: 0xb007_5eed,
+        }
     }
 }
 

@@ -24,6 +24,7 @@ mod rates;
 mod sample;
 mod solve;
 mod statistic;
+mod tail;
 mod ties;
 
 pub use distributions::{noncentral_t_quantile, normal_cdf, normal_quantile, t_quantile};
@@ -31,8 +32,11 @@ pub use fit::{Fit, Tally};
 pub use floor::{Floor, FloorMethod, Goal, NoFloor, floor_from_sd, paired_t_power};
 pub use formula::{Formula, Function, Operator};
 pub use generator::Mulberry32;
-pub use looks::{boundaries, expected_share, inflation, look_alphas, look_sizes};
-pub use method::{Method, NoBound, Requested, Settings, Side};
+pub use looks::{
+    Limits, boundaries, expected_share, inflation, look_alphas, look_information, look_sizes,
+};
+pub use method::{Edition, Method, NoBound, Requested, Settings, Side};
 pub use sample::{Part, Sample, Scale};
 pub use statistic::Statistic;
+pub use tail::Term;
 pub use ties::MIN_VALUES;

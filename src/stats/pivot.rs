@@ -54,7 +54,14 @@ impl Pivot {
     }
 
     pub fn bound(&self, side: Side, alpha: f64) -> Result<f64, NoBound> {
+        self.widened(side, alpha, 0.0)
+    }
+
+    /// The bound, moved out by `room` standard errors.
+    pub fn widened(&self, side: Side, alpha: f64, room: f64) -> Result<f64, NoBound> {
         self.require_spread()?;
-        finite(self.center + side.sign() * self.critical(side, alpha) * self.standard_error)
+        finite(
+            self.center + side.sign() * (self.critical(side, alpha) + room) * self.standard_error,
+        )
     }
 }

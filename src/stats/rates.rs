@@ -38,5 +38,10 @@ pub fn tango(wins: usize, losses: usize, n: usize, side: Side, alpha: f64) -> f6
             (observed - d) * (n / tango_variance(wins, losses, n, d)).sqrt()
         }
     };
-    root(|d| z - score(d).min(1e9), -1.0, observed)
+    let bound = root(|d| z - score(d).min(1e9), -1.0, observed);
+    // A few wins and no losses are a skewed count, whose tail beyond one sd is longer than the score
+    // takes it to be. The difference cannot exceed the rate of wins, so that rate's bound caps its own.
+    let mid_p =
+        |rate| 0.5 * (binomial_tail(wins, n, rate) + binomial_tail(wins + 1.0, n, rate)) - alpha;
+    if z > 1.0 && bound > 0.0 && mid_p(bound) > 0.0 { root(mid_p, 0.0, bound) } else { bound }
 }

@@ -8,6 +8,7 @@ use super::formula::Formula;
 use super::leave_out::LeaveOut;
 use super::method::Side;
 use super::statistic::Statistic;
+use super::tail::Term;
 
 /// Rows of one statistic, in cohort order.
 #[derive(Clone, Debug, PartialEq)]
@@ -81,14 +82,20 @@ pub enum Scale {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Sample {
     /// One value for each unit. The estimate is `factor * mean(values) + offset`.
-    Mean { values: Vec<f64>, scale: Scale, factor: f64, offset: f64 },
+    /// `terms` describes the columns that each value is a sum of, if it is one.
+    Mean { values: Vec<f64>, scale: Scale, factor: f64, offset: f64, terms: Vec<Term> },
     /// A mean helped by a covariate that is known on more units. Its first entries pair with `values`.
-    Adjusted { values: Vec<f64>, covariate: Vec<f64>, offset: f64 },
+    Adjusted { values: Vec<f64>, covariate: Vec<f64>, offset: f64, terms: Vec<Term> },
     /// Everything else: pooled or clustered means, ratios, IQM, correlations, quantiles.
     Compound { parts: Vec<Part>, formula: Formula, units: usize },
 }
 
 impl Sample {
+    /// The plain mean of `values`.
+    pub fn mean(values: Vec<f64>, scale: Scale) -> Sample {
+        Sample::Mean { values, scale, factor: 1.0, offset: 0.0, terms: Vec::new() }
+    }
+
     /// With `count` more units, each a copy of the unit that pulls the estimate furthest towards `side`.
     pub fn padded(&self, count: usize, side: Side) -> Sample {
         let mut padded = self.clone();

@@ -62,6 +62,12 @@ impl Cohort {
         }
     }
 
+    /// The units in each cluster; none if there are no clusters.
+    pub fn cluster_sizes(&self) -> Vec<usize> {
+        let clusters = 0..self.cluster_ends.as_ref().map_or(0, Vec::len);
+        clusters.map(|at| self.units_in(at + 1) - self.units_in(at)).collect()
+    }
+
     /// The group of a position; also the number of whole groups that lie before it.
     pub fn group_of(&self, position: usize) -> usize {
         self.cluster_ends

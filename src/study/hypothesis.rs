@@ -9,7 +9,7 @@ use super::{
 use crate::{
     problem::Problem,
     rules::{Claim, Purpose, Quantity, RowExpr, Rule, Scope},
-    stats::{Requested, Settings},
+    stats::{Edition, Requested, Settings},
     value::Name,
 };
 
@@ -116,6 +116,7 @@ pub(super) fn estimates(
             min_sd: keys.min_sd,
             settings: Settings {
                 method,
+                edition: Edition::LATEST,
                 resamples: file.analysis.resamples,
                 seed: file.analysis.bootstrap_seed,
             },

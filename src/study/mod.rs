@@ -29,6 +29,7 @@ use crate::{
     lease::{Holdings, UnitSet},
     record::{Listings, Role},
     rules::{Column, Rule},
+    stats::Edition,
     value::{Name, Row, UnitKind},
 };
 
@@ -117,6 +118,17 @@ impl Study {
     /// The independent units or clusters at each look.
     pub fn look_sizes(&self) -> Vec<usize> {
         crate::stats::look_sizes(self.confirm().groups(), self.analysis.looks)
+    }
+
+    /// How much of the study each look has seen, in proportion. The boundaries rest on this.
+    pub fn look_information(&self) -> Vec<usize> {
+        crate::stats::look_information(&self.look_sizes(), &self.confirm().cluster_sizes())
+    }
+
+    /// The same study, with `auto` meaning what it did in this edition.
+    pub fn in_edition(mut self, edition: Edition) -> Self {
+        self.estimates.iter_mut().for_each(|estimate| estimate.settings.edition = edition);
+        self
     }
 
     /// Whether any bound decides a primary hypothesis, so that there is a floor to check.

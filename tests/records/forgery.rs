@@ -138,8 +138,8 @@ fn a_gate_that_is_left_out() {
     forgery.audit().exits(7).finding("log.jsonl", "plan.gate");
 }
 
-#[test]
-fn a_gate_that_an_amendment_slips_in() {
+/// Amended after its confirm units were opened.
+fn amended() -> Forgery {
     let project = Project::with(STUDY);
     project
         .write("arm.sh", format!("[ $1 != 2002 ] || [ -e mended ] || exit 1\n{ARM}"))
@@ -150,7 +150,19 @@ fn a_gate_that_an_amendment_slips_in() {
         .foreword("amend prereg/s.toml --reason title")
         .exits(0);
     project.write("mended", "").run().exits(0);
-    let mut forgery = Forgery::of(project, "s");
+    Forgery::of(project, "s")
+}
+
+#[test]
+fn an_amendment_that_changes_the_edition_of_the_methods() {
+    let mut forgery = amended();
+    forgery.event("amendment")["version"]["edition"] = "first".into();
+    forgery.audit().exits(7).says("it changes the edition of the methods");
+}
+
+#[test]
+fn a_gate_that_an_amendment_slips_in() {
+    let mut forgery = amended();
     forgery.event("amendment")["plan"]["gate"]["units_needed"] = 1.into();
     forgery.audit().exits(7).finding("log.jsonl", "plan.gate.units_needed");
 }

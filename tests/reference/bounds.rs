@@ -73,8 +73,13 @@ fn a_constant_has_no_bound_by_any_method() {
 fn a_negative_factor_swaps_the_sides() {
     let values: Vec<f64> = normals(2, 0.0, 40).into_iter().map(libm::exp).collect();
     let [low, high] = interval(&auto(mean(&values)));
-    let flipped =
-        auto(Sample::Mean { values, scale: Scale::Continuous, factor: -2.0, offset: 1.0 });
+    let flipped = auto(Sample::Mean {
+        terms: vec![],
+        values,
+        scale: Scale::Continuous,
+        factor: -2.0,
+        offset: 1.0,
+    });
     assert_eq!(interval(&flipped), [1.0 - 2.0 * high, 1.0 - 2.0 * low]);
     assert_eq!(flipped.tally().unwrap().losses, 40);
 }
@@ -185,6 +190,7 @@ fn a_small_group_is_not_hidden_by_a_large_one() {
 #[test]
 fn a_covariate_follows_its_formula() {
     let sample = Sample::Adjusted {
+        terms: vec![],
         values: vec![1.0, 2.0, 6.0, 7.0],
         covariate: vec![0.0, 1.0, 2.0, 3.0, 4.0, 5.0],
         offset: 10.0,
@@ -217,6 +223,7 @@ fn padding_copies_the_worst_unit() {
         }
     }
     let adjusted = |values: &[f64], covariate: &[f64]| Sample::Adjusted {
+        terms: vec![],
         values: values.to_vec(),
         covariate: covariate.to_vec(),
         offset: 0.0,
@@ -277,6 +284,7 @@ fn awkward_input_gives_finite_ordered_answers_or_none() {
         let sample = match below(6) {
             0 => mean(&x),
             1 => Sample::Adjusted {
+                terms: vec![],
                 values: x,
                 covariate: [y, parts[1].x.clone()].concat(),
                 offset: 0.0,
@@ -292,7 +300,7 @@ fn awkward_input_gives_finite_ordered_answers_or_none() {
             [Requested::Auto, Requested::Auto, Requested::T, Requested::Bootstrap][below(4)];
         let fit = Fit::new(
             sample.padded(below(2), SIDES[below(2)]),
-            Settings { method, resamples: 20, seed: 1 },
+            Settings { method, resamples: 20, seed: 1, ..Settings::default() },
         );
         let alpha = [1e-12, 0.05, 0.5][below(3)];
         let [low, high] = SIDES.map(|side| fit.bound(side, alpha).ok());

@@ -127,7 +127,7 @@ fn a_target_out_of_reach_needs_no_number_of_units() {
 fn a_covariate_on_more_units_lowers_the_planned_spread() {
     let covariate = normals(6, 0.0, 400);
     let values = covariate.iter().zip(normals(7, 0.0, 400)).map(|(x, noise)| noise - x).collect();
-    let pilot = auto(Sample::Adjusted { values, covariate, offset: 0.0 });
+    let pilot = auto(Sample::Adjusted { terms: vec![], values, covariate, offset: 0.0 });
     let sd = |units_factor| pilot.floor(&Goal { units_factor, ..goal(64, 0.0, 1.0) }).unwrap().sd;
     assert_close(sd(1.0), 2_f64.sqrt(), 0.07);
     assert_close(sd(4.0), 1.25_f64.sqrt(), 0.07);

@@ -30,12 +30,12 @@ fn auto(sample: Sample) -> Fit {
 }
 
 fn mean(values: &[f64]) -> Sample {
-    Sample::Mean { values: values.to_vec(), scale: Scale::Continuous, factor: 1.0, offset: 0.0 }
+    Sample::mean(values.to_vec(), Scale::Continuous)
 }
 
 fn tallied(scale: Scale, wins: usize, losses: usize, n: usize) -> Sample {
     let values = [vec![1.0; wins], vec![-1.0; losses], vec![0.0; n - wins - losses]].concat();
-    Sample::Mean { values, scale, factor: 1.0, offset: 0.0 }
+    Sample::mean(values, scale)
 }
 
 /// One row for each unit.

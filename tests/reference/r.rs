@@ -1,8 +1,8 @@
 //! Figures computed in R.
 
 use foreword::stats::{
-    boundaries, expected_share, floor_from_sd, inflation, look_alphas, look_sizes,
-    noncentral_t_quantile, normal_cdf, paired_t_power, t_quantile,
+    Edition, Limits, Method, boundaries, expected_share, floor_from_sd, inflation, look_alphas,
+    look_sizes, noncentral_t_quantile, normal_cdf, paired_t_power, t_quantile,
 };
 use serde_json::Value;
 
@@ -71,10 +71,17 @@ fn t_hall_bounds() {
         let x: Vec<f64> = case.list("x");
         let commonest = x.iter().map(|a| x.iter().filter(|b| a == *b).count()).max().unwrap();
         for (side, key) in SIDES.into_iter().zip(["lower95", "upper95"]) {
-            let bound = auto(mean(&x)).bound(side, 0.05);
+            let plain = Settings { edition: Edition::First, ..Settings::default() };
+            let bound = Fit::new(mean(&x), plain).bound(side, 0.05);
             assert_eq!(bound.is_ok(), x.len() + 1 - commonest >= 16);
             if let Ok(bound) = bound {
                 assert_close(bound, case.number(key), 1e-8);
+                let guarded = auto(mean(&x));
+                let moved = (guarded.bound(side, 0.05).unwrap() - bound) * case.number("skew");
+                let long = case.number("skew").abs() > 2.0 * (6.0 / x.len() as f64).sqrt();
+                assert_eq!(guarded.method(), if long { Method::THallTail } else { Method::THall });
+                let in_the_tail = long && (side == Side::Upper) == (case.number("skew") > 0.0);
+                assert!(if in_the_tail { moved > 0.0 } else { moved == 0.0 }, "{x:?}");
                 matched += 1;
             }
         }
@@ -164,7 +171,8 @@ fn designs_that_also_stop_to_fail() {
             case.list("effect_multiples").into_iter().zip(case.list("expected_n_over_fixed"))
         {
             assert_close(
-                factor * expected_share(0.05, 0.2, &sizes, drift, multiple),
+                factor
+                    * expected_share(&Limits::spending(0.05, 0.2, &sizes), &sizes, drift, multiple),
                 expected,
                 1e-5,
             );

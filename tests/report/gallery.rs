@@ -40,12 +40,12 @@ pub fn frozen() -> Project {
     project
 }
 
-/// It halts at seed 2030, where `new` fails, with `new` ahead by `shift`. Only that seed fails,
-/// since how many later ones were already handed out depends on timing.
+/// It halts where `new` fails, with `new` ahead by `shift`. That is on the last seed, since how many
+/// later ones would have been handed out depends on timing.
 pub fn running(shift: u32) -> Project {
     let study = edited(STUDY, "{ shift = 30 }", "{ shift = 1 }") + "\n[budget]\njobs = 1\n";
     let project = Project::with(&study);
-    let halts = "[ $seed = 2030 ] && [ $shift = 1 ] && exit 9\n[ $seed -ge 2000 ] && shift=$(( shift * $(cat lead) ))\nx=$(( (seed";
+    let halts = "[ $seed = 2047 ] && [ $shift = 1 ] && exit 9\n[ $seed -ge 2000 ] && shift=$(( shift * $(cat lead) ))\nx=$(( (seed";
     project.write("lead", shift.to_string()).write("arm.sh", edited(ARM, "x=$(( (seed", halts));
     project.run().exits(6);
     project

@@ -104,7 +104,7 @@ fn each_state_says_what_it_means() {
         (gallery::invalid(), &["**Invalid.**", "did not meet `half_ok`", "test nothing"]),
         (
             gallery::stopped(),
-            &["**Stopped.**", "the queue closed", "30 of 48", "| seed 2030 | `new` |"],
+            &["**Stopped.**", "the queue closed", "47 of 48", "| seed 2047 | `new` |"],
         ),
         (
             gallery::withdrawn(),
@@ -149,7 +149,7 @@ fn a_running_study_shows_nothing_of_its_effect() {
     for format in ["html", "md"] {
         let [without, with] = projects.each_ref().map(|project| {
             let page = page(project, format);
-            says(&page, &["Running", "30 of 48"]);
+            says(&page, &["Running", "47 of 48"]);
             assert!(!page.contains("status 9"), "an arm's failure is shown");
             page.split(['\n', '<', '|'])
                 .filter(|piece| !is_timing_or_hash(piece))

@@ -12,6 +12,7 @@ mod properties;
 mod real;
 mod rules;
 mod spine;
+mod tails;
 mod units;
 
 use common::{Project, Ran};

@@ -151,7 +151,7 @@ fn values_of(
 fn sample(values: Vec<f64>, unit: Vec<u32>, units: usize, binary: bool) -> Sample {
     if values.len() == units {
         let scale = if binary { Scale::PairedRate } else { Scale::Continuous };
-        return Sample::Mean { values, scale, factor: 1.0, offset: 0.0 };
+        return Sample::mean(values, scale);
     }
     let part = Part { statistic: Statistic::Mean, x: values, y: Vec::new(), unit };
     Sample::Compound { parts: vec![part], formula: Formula::Part(0), units }

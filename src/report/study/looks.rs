@@ -23,11 +23,12 @@ pub fn section(Concluded { verdict, data, .. }: Concluded) -> Option<Section> {
     // A look asks only whether to stop; validity is judged at the end.
     let mut study = data.study.clone();
     study.validity.clear();
+    let information = study.look_information();
     let stride = taken.div_ceil(MAX_LOOKS);
     let shown = (0..taken).filter(|index| (taken - 1 - index).is_multiple_of(stride));
     let judged = shown.map(|index| {
         let data = Data { study: &study, units: data.cohort().units_in(sizes[index]), ..data };
-        (index, judge(data, Some(Look { index, sizes })).estimates)
+        (index, judge(data, Some(Look { index, sizes, information: &information })).estimates)
     });
     let judged: Vec<_> = judged.collect();
     let noun = group_noun(&study);

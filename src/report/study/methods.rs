@@ -94,6 +94,9 @@ fn cohort(Concluded { data, .. }: Concluded) -> Text {
 fn method(study: &Study, method: Method) -> String {
     match method {
         Method::THall => "the wider of Student's t and Hall's skew-corrected bound".into(),
+        Method::THallTail => {
+            "Hall's skew-corrected t bound, widened on the side of a long tail".into()
+        }
         Method::T => "Student's t".into(),
         Method::Bootstrap => {
             format!("a percentile bootstrap with {} resamples", count(study.analysis.resamples))
