@@ -4,7 +4,8 @@ use std::ops::{ControlFlow, Range};
 
 use super::{
     Data, Mismatch, Slot, Stratum,
-    data::{RowView, with_stratum},
+    data::with_stratum,
+    join::RowView,
 };
 use crate::{
     number::counted,

@@ -9,19 +9,40 @@ use std::{
 use compact_str::ToCompactString;
 
 use crate::{
-    rules::Scalar,
+    rules::{Column, Scalar},
     value::{Name, Value},
 };
 
 /// Numbers of units or of conditions, ascending.
 pub type Listed = Arc<Vec<usize>>;
 
-/// By attribute, then by value. Each attribute is indexed when it is first asked for.
+/// Where one joined row lies.
+#[derive(Clone, Copy, Debug)]
+pub struct Spot {
+    pub position: usize,
+    pub condition: usize,
+    pub offset: usize,
+    pub shape: Option<(usize, usize)>,
+}
+
+/// By the keys of some columns' values.
+pub type Spots = HashMap<Vec<Name>, Vec<Spot>>;
+
+/// The arms that were joined, and the columns that their rows were filed under.
+type Joined = (Vec<usize>, Vec<Column>);
+/// The units that were read, and what was found in them.
+type Found = (Range<usize>, Option<Arc<Spots>>);
+
+/// Each index is made when it is first asked for.
 #[derive(Clone, Debug, Default)]
-pub struct Lookup(Arc<Mutex<HashMap<Name, HashMap<Name, Listed>>>>);
+pub struct Lookup {
+    /// By attribute, then by value.
+    planned: Arc<Mutex<HashMap<Name, HashMap<Name, Listed>>>>,
+    rows: Arc<Mutex<HashMap<Joined, Found>>>,
+}
 
 /// Values that a rule takes for equal, such as `1` and `"1.0"`, share a key.
-fn key(value: Scalar) -> Name {
+pub fn key(value: Scalar) -> Name {
     value.number().map_or_else(|| value.to_value(), Value::number).to_compact_string()
 }
 
@@ -33,7 +54,7 @@ impl Lookup {
         values: impl Iterator<Item = Option<&'v Value>>,
         value: &Value,
     ) -> Listed {
-        let mut attributes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut attributes = self.planned.lock().unwrap_or_else(PoisonError::into_inner);
         let index = attributes.entry(name.into()).or_insert_with(|| {
             let mut index = HashMap::<Name, Listed>::new();
             for (place, value) in values.enumerate() {
@@ -43,6 +64,20 @@ impl Lookup {
             index
         });
         index.get(&key(value.into())).cloned().unwrap_or_default()
+    }
+
+    /// What `find` makes of these complete units. Only the latest look's is kept.
+    pub fn spots(
+        &self,
+        joined: Joined,
+        units: Range<usize>,
+        find: impl FnOnce() -> Option<Spots>,
+    ) -> Option<Arc<Spots>> {
+        let mut known = self.rows.lock().unwrap_or_else(PoisonError::into_inner);
+        if known.get(&joined).is_none_or(|(read, _)| *read != units) {
+            known.insert(joined.clone(), (units, find().map(Arc::new)));
+        }
+        known[&joined].1.clone()
     }
 }
 

@@ -2,10 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::{
-    Data, Mismatch, Stratum,
-    data::{RowView, with_stratum},
-};
+use super::{Data, Mismatch, Stratum, data::with_stratum, join::RowView};
 use crate::{
     rules::{Linear, Quantity, RowExpr, Summary, linear_in_means, linear_in_terms},
     stats::{Formula, Operator, Part, Requested, Sample, Scale, Statistic, Term},
