@@ -1,6 +1,6 @@
 //! What each figure is held to.
 
-use crate::{errors::Case, shape::Shape};
+use crate::{errors::Case, power::Design, shape::Shape};
 
 /// Error rates are held to their bound from this many units.
 pub const LEAST_UNITS: usize = 32;
@@ -15,8 +15,8 @@ pub const ADVICE_TOLERANCE: f64 = 0.04;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
     Holds,
-    /// A method that a study must ask for by name, and that promises nothing.
-    Named,
+    /// Out of bounds where nothing is promised: a method asked for by name, or power on skewed scores.
+    Unpromised,
     Miss,
 }
 
@@ -25,12 +25,21 @@ impl Standing {
         if holds { Self::Holds } else { Self::Miss }
     }
 
+    /// Of a design's power, in percent. The floor takes scores as normal.
+    pub fn of_power(design: &Design, power: f64) -> Self {
+        match design.population.shape {
+            _ if power >= LEAST_POWER => Self::Holds,
+            Shape::Lognormal(_) => Self::Unpromised,
+            _ => Self::Miss,
+        }
+    }
+
     /// Of a false pass or false fail rate, in percent, at α = 5%.
     pub fn of_error(case: &Case, n: usize, rate: f64) -> Self {
         let bound = if case.population.shape == Shape::SkewMinusTwo { 7.5 } else { 6.5 };
         match case.row {
             _ if n < LEAST_UNITS || rate <= bound => Self::Holds,
-            "`t`" | "`bootstrap`" => Self::Named,
+            "`t`" | "`bootstrap`" => Self::Unpromised,
             _ => Self::Miss,
         }
     }

@@ -11,7 +11,7 @@ use crate::{
 type Column = (&'static str, Population);
 
 pub const NORMAL: Column = ("normal", Population::of(Shape::Normal));
-const LOGNORMAL: Column = ("lognormal ½", Population::of(Shape::Lognormal(0.5)));
+pub const LOGNORMAL: Column = ("lognormal ½", Population::of(Shape::Lognormal(0.5)));
 pub const LONG_TAIL: Column = ("lognormal 1", Population::of(Shape::Lognormal(1.0)));
 pub const SKEWED: Column = ("skew −2", Population::of(Shape::SkewMinusTwo));
 const HEAVY: Column = ("t₃", Population::of(Shape::Heavy));

@@ -8,7 +8,7 @@ use std::{
 use foreword::{record::Outcome, study::Study};
 
 use crate::{
-    cases::{FLAGS, NORMAL},
+    cases::{FLAGS, LOGNORMAL, NORMAL},
     estimates::*,
     population::{Layout, Population},
     random::{percent, repeat},
@@ -66,6 +66,8 @@ pub fn designs() -> Vec<Design> {
         bound(PAIRED, normal.laid_out(Layout::ManyRows), 0.6, ", many rows"),
         bound(PAIRED, FLAGS.1, 0.25, " of 0/1"),
         bound(MEAN, FLAGS.1, 0.2, " of 0/1"),
+        bound(PAIRED, LOGNORMAL.1, 0.33, " on lognormal ½, lower bound"),
+        bound(PAIRED, LOGNORMAL.1, -0.33, " on lognormal ½, upper bound"),
         bound(RATIO, normal, 0.0065, ""),
         bound(GEOMEANS, normal, 0.0065, ""),
         bound(IQM, normal, 0.7, ""),

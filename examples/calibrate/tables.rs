@@ -77,7 +77,7 @@ impl Report {
                 let mut row = vec![design.name.clone()];
                 for scale in [1.0, 0.5] {
                     let power = power::measure(&design, scale, self.options.studies.get());
-                    let standing = Standing::of(power.passes >= LEAST_POWER);
+                    let standing = Standing::of_power(&design, power.passes);
                     row.push(format!("{:.0}", power.mean_units));
                     row.push(self.figure(&cell, format!("{:.1}", power.passes), standing));
                 }
@@ -154,7 +154,7 @@ impl Report {
         for (standing, figure) in &self.figures {
             match standing {
                 Standing::Miss => eprintln!("MISS: {figure}"),
-                Standing::Holds | Standing::Named => {}
+                Standing::Holds | Standing::Unpromised => {}
             }
         }
         match self.figures.iter().map(|(standing, _)| *standing).max() {

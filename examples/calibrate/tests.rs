@@ -34,7 +34,7 @@ fn assert_calibrated(cases: Vec<Case>, row: &str, column: &str) -> Method {
 #[test]
 fn each_default_method_errs_as_often_as_it_says() {
     for (row, column, method) in [
-        ("one mean", "lognormal ½", Method::THall),
+        ("one mean", "normal", Method::THall),
         ("one mean", "0/1", Method::ClopperPearson),
         ("paired mean", "0/1", Method::Tango),
         ("paired mean", "clusters", Method::JackknifeHall),
@@ -45,6 +45,13 @@ fn each_default_method_errs_as_often_as_it_says() {
     ] {
         assert_eq!(assert_calibrated(cases::methods(), row, column), method);
     }
+}
+
+/// `t-hall` alone errs 9.9% of the time here.
+#[test]
+fn a_long_tail_is_given_room() {
+    let (_, rates) = measured(cases::methods(), "one mean", "lognormal 1", 3000);
+    assert!(rates.false_fails <= 7.5, "{rates:?}");
 }
 
 #[test]

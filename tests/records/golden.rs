@@ -92,12 +92,41 @@ resamples = 2000
     project.attempt("files", study).exits(0);
 }
 
+/// Long tails, a dropped unit's stand-in, and discordant pairs that all go one way.
+fn skewed(project: &Project) {
+    for (arm, gain) in [("slow", 1.0), ("fast", 1.5)] {
+        let row = |at: usize| {
+            let z = foreword::stats::normal_quantile((at as f64 + 0.5) / 64.0);
+            let score = if (arm, at) == ("fast", 5) {
+                String::new()
+            } else {
+                format!("{:.3}", gain * z.exp())
+            };
+            format!("r{at},{score},{}\n", arm == "fast" || at > 11)
+        };
+        project.write(
+            &format!("{arm}.csv"),
+            format!("item,score,right\n{}", String::from_iter((0..64).map(row))),
+        );
+    }
+    let study = r#"format = 1
+arms.slow.data = "slow.csv"
+arms.fast = { data = "fast.csv", on_failure = { drop = 0.05 } }
+cohorts.main.role = "confirm"
+estimates.gain = { value = "mean(fast.score - slow.score)", target_effect = 0.7 }
+estimates.right.value = "mean(fast.right - slow.right)"
+hypotheses.ahead.pass = "lower(gain) > 0"
+hypotheses.near = { primary = false, pass = "upper(gain) < 2" }
+"#;
+    project.attempt("skewed", study).exits(0).says("t-hall-tail");
+}
+
 #[test]
 #[ignore = "replaces the fixtures, which is right only while format 1 is unreleased"]
 fn write_the_fixtures() {
     let project = Project::empty();
     let signers = signatures::key(&project, "key");
-    [sequential, stopped, files].iter().for_each(|make| make(&project));
+    [sequential, stopped, files, skewed].iter().for_each(|make| make(&project));
     let _ = fs::remove_dir_all(folder());
     for (name, text) in files_in(&project.path("results")) {
         if !name.contains("/output/") && !name.ends_with(".gitignore") {
@@ -115,9 +144,17 @@ fn records_of_format_1_audit_clean() {
         project.put("golden", &files_in(&folder())).foreword("audit golden --json").exits(0).json();
     let outcomes: Vec<_> =
         audit["records"].as_array().unwrap().iter().map(|own| own["outcome"].clone()).collect();
-    assert_eq!(outcomes, ["pass", "pass", "inconclusive"]);
+    assert_eq!(outcomes, ["pass", "pass", "pass", "inconclusive"]);
     project.foreword("audit golden/sequential --allowed-signers golden/allowed_signers").exits(0);
     project.foreword("check golden").exits(0);
+}
+
+/// Its scores are skewed, so the latest edition would bound them otherwise.
+#[test]
+fn a_record_is_judged_by_its_own_edition_of_the_methods() {
+    let record = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("results/depth-strata"));
+    assert!(!record["log.jsonl"].contains("\"edition\":"));
+    Project::empty().put("depth-strata", &record).foreword("audit depth-strata").exits(0);
 }
 
 #[test]
