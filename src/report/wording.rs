@@ -2,7 +2,7 @@
 
 use super::text::Tone;
 use crate::{
-    number::{count, counted, readable, significant},
+    number::{count, counted, readable, readable_to, significant},
     problem::quoted,
     record::{CheckResult, Cost, Evidence, Gate, GatedBound, Outcome, RulePart, Validity, Verdict},
 };
@@ -57,7 +57,10 @@ fn rounded(observed: &str) -> Option<String> {
     let (operator, rest) = rest.split_once(' ')?;
     let (right, rest) = rest.split_at(rest.find([' ', ',', ';']).unwrap_or(rest.len()));
     let (left, right): (f64, f64) = (left.parse().ok()?, right.parse().ok()?);
-    let (shown_left, shown_right) = (readable(left), readable(right));
+    // The record has rounded it once. At a half, rounding again could go the wrong way.
+    let at_a_half = left != 0.0 && readable(left.next_down()) != readable(left.next_up());
+    let (shown_left, shown_right) =
+        (readable_to(left, if at_a_half { 6 } else { 4 }), readable(right));
     let is_order = matches!(operator, "<" | "<=" | ">" | ">=");
     // The right side is the rule's own constant, as a rule, and must read as it was written.
     let is_exact = shown_right.replace(',', "").parse() == Ok(right);
@@ -165,6 +168,7 @@ mod tests {
     fn rounding_never_hides_a_difference_or_moves_a_threshold() {
         assert_eq!(rounded("30372.9 > 0").unwrap(), "30,373 > 0");
         assert_eq!(rounded("-3.37995 < 50000, but").unwrap(), "-3.38 < 50,000, but");
+        assert_eq!(rounded("30420.5 > 0").unwrap(), "30,420.5 > 0");
         for kept in ["1.00001 > 1", "0.5 > 0.123456", "3.00001 == 3", "3 of 64"] {
             assert_eq!(rounded(kept), None);
         }
