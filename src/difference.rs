@@ -36,6 +36,13 @@ pub fn json(value: &impl Serialize) -> Json {
     serde_json::to_value(value).expect("recorded types hold only finite numbers and string keys")
 }
 
+/// As a record's JSON files are written.
+pub fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value)
+        .expect("recorded types hold only finite numbers and string keys")
+        + "\n"
+}
+
 pub fn changes(from: &Json, to: &Json) -> Vec<Change> {
     let mut found = Vec::new();
     compare(&mut Vec::new(), from, to, &mut found);

@@ -4,7 +4,10 @@ use std::{borrow::Cow, fmt, str::FromStr};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::Value as Json;
 use sha2::{Digest as _, Sha256};
+
+use crate::{canonical::canonical, difference::json};
 
 /// A SHA-256 hash, written `sha256:` and 64 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,8 +20,11 @@ impl Digest {
 
     /// The hash of a value's canonical JSON.
     pub fn of(value: &impl Serialize) -> Self {
-        let json = serde_json_canonicalizer::to_vec(value);
-        Self::of_bytes(&json.expect("hashed types hold only finite numbers and string keys"))
+        Self::of_json(&json(value))
+    }
+
+    pub fn of_json(value: &Json) -> Self {
+        Self::of_bytes(&canonical(value))
     }
 
     /// Enough digits to tell two hashes apart by eye.
@@ -54,7 +60,7 @@ impl std::io::Write for Hasher {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "sha256:{}", const_hex::encode(self.0))
+        write!(f, "sha256:{}", const_hex::Buffer::<32>::new().format(&self.0))
     }
 }
 
@@ -70,7 +76,8 @@ impl FromStr for Digest {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let mut bytes = [0; 32];
         text.strip_prefix("sha256:")
-            .filter(|digits| digits.bytes().filter(u8::is_ascii_uppercase).count() == 0)
+            // Of hexadecimal digits, only capitals lack this bit.
+            .filter(|digits| digits.bytes().fold(0x20, |shared, digit| shared & digit) != 0)
             .and_then(|digits| const_hex::decode_to_slice(digits, &mut bytes).ok())
             .ok_or("expected `sha256:` and 64 lower-case hexadecimal digits")?;
         Ok(Self(bytes))

@@ -33,6 +33,7 @@
 mod api;
 #[doc(hidden)]
 pub mod audit;
+mod canonical;
 #[doc(hidden)]
 pub mod commands;
 #[doc(hidden)]

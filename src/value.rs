@@ -9,8 +9,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 /// A short string, held without allocating.
 pub type Name = CompactString;
 
-/// The largest integer that every JSON reader keeps exactly, and so the largest seed.
-pub const MAX_EXACT: u64 = (1 << 53) - 1;
+pub use crate::canonical::MAX_EXACT;
+use crate::canonical::key_order;
 
 pub const WALL_SECONDS: &str = "wall_seconds";
 pub const CPU_SECONDS: &str = "cpu_seconds";
@@ -144,11 +144,6 @@ impl JsonSchema for Value {
 /// Named values, in the order of canonical JSON. A nested field is named by its dotted path.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Row(Vec<(Name, Value)>);
-
-/// Canonical JSON sorts keys by UTF-16 code unit.
-pub fn key_order(a: &str, b: &str) -> std::cmp::Ordering {
-    if a.is_ascii() || b.is_ascii() { a.cmp(b) } else { a.encode_utf16().cmp(b.encode_utf16()) }
-}
 
 impl Row {
     pub fn with_capacity(fields: usize) -> Self {

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
+    ffi::OsString,
     path::{Path, PathBuf},
 };
 
@@ -15,7 +16,8 @@ use crate::{
     lease::{self, Standing},
     number::counted,
     pins::{Files, hash_file},
-    store::{Project, Remembered, StudySource},
+    store::{Project, Remembered, StudySource, read_text},
+    study::MAX_STUDY_BYTES,
 };
 
 /// The part of one project that a command is about.
@@ -33,17 +35,15 @@ pub fn audit_project(part: &Part, options: &Options) -> Audit {
     let mut audit = Audit::default();
     // The journal is written after the log, and so is read before it.
     let remembered = project.journal().remembered();
-    let studies = project.studies();
-    let files: HashMap<_, _> = studies
-        .iter()
-        .chain(&part.studies)
-        .filter(|file| file.is_file())
-        .filter_map(|file| Some((file.file_stem()?, file)))
-        .collect();
+    let mut files = by_name(part.studies.iter().cloned());
+    if !folders.iter().filter_map(|folder| folder.file_name()).all(|name| files.contains_key(name))
+    {
+        files = by_name(project.studies().into_iter().chain(part.studies.iter().cloned()));
+    }
     let one = |folder: &PathBuf| {
         let mut record = audit_record(folder, Some(project), options);
         let file = folder.file_name().and_then(|name| files.get(name));
-        against_files(&mut record, project, file.map(|file| file.as_path()));
+        against_files(&mut record, project, file.map(PathBuf::as_path));
         record
     };
     // Arms that are run again take the cores for themselves.
@@ -76,16 +76,20 @@ pub fn audit_project(part: &Part, options: &Options) -> Audit {
     audit
 }
 
+fn by_name(studies: impl Iterator<Item = PathBuf>) -> HashMap<OsString, PathBuf> {
+    let present = studies.filter(|file| file.is_file());
+    present.filter_map(|file| Some((file.file_stem()?.into(), file))).collect()
+}
+
 /// The project's standings, without reading again the logs that have been audited.
 fn standings(
     project: &Project,
     remembered: Vec<Remembered>,
     audited: &[Audited],
 ) -> Result<Vec<Standing>> {
-    let read = audited.iter().filter_map(|own| Some((&own.folder, own.standing.clone()?)));
+    let read = audited.iter().filter_map(|own| Some((own.folder.as_path(), own.standing.clone()?)));
     let (read, standings): (HashSet<_>, _) = read.unzip();
-    let mut unread = Project::records_in(&project.results());
-    unread.retain(|folder| !read.contains(folder));
+    let unread = Project::records_but(&project.results(), |folder| read.contains(folder));
     Project::join_standings(remembered, &unread, standings)
 }
 
@@ -168,6 +172,10 @@ fn note_changed_pins(records: &mut [Audited], root: &Path) {
 }
 
 fn edits(source: &StudySource, frozen: &Current) -> Vec<Finding> {
+    let text = read_text(&source.path, MAX_STUDY_BYTES);
+    if text.is_ok_and(|text| text.as_ref() == Some(&frozen.version.text)) {
+        return Vec::new();
+    }
     let now = match source.document() {
         Ok(now) => now,
         Err(error) => return vec![remark(&source.path, format!("it does not parse: {error}"))],

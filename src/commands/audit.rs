@@ -57,11 +57,14 @@ pub fn audit(args: Args) -> Result<Output> {
         fields
     };
     let records: Vec<_> = audit.records.iter().map(record).collect();
-    Ok(Output {
+    let output = Output {
         status: if findings.is_empty() { Status::Success } else { Status::Differs },
         text: text(&audit, findings.len()) + &github("audit", annotations),
         json: json!({ "clean": findings.is_empty(), "records": records, "findings": findings, "notes": notes }),
-    })
+    };
+    // The output need not wait for this.
+    rayon::spawn(move || drop(audit));
+    Ok(output)
 }
 
 fn examine(mut scope: Scope, options: &Options) -> Result<Audit> {

@@ -83,7 +83,10 @@ impl History {
                         !(fresh && limit.is_some_and(early)),
                         "it opens units that the gate has not admitted",
                     )?;
-                    self.attempted.entry(name.clone()).or_default().add(units);
+                    match self.attempted.get_mut(name) {
+                        Some(attempted) => attempted.add(units),
+                        None => drop(self.attempted.insert(name.clone(), units.clone())),
+                    }
                 }
                 self.count(|attempts| &mut attempts.started, *count);
                 Ok(())
@@ -302,7 +305,7 @@ impl History {
     fn take_rows(&mut self, name: &str, lines: usize) -> Applied {
         let (current, session) = self.running()?;
         let study = &current.study;
-        let index = self.table(RowsName { cohort: session.cohort.clone(), arm: name.into() });
+        let index = self.table(RowsName::of(&session.cohort, name));
         let lines = self.committed[index]..self.committed[index].saturating_add(lines);
         self.committed[index] = lines.end;
         let table = &self.tables[index];
@@ -336,8 +339,9 @@ impl History {
             spent.cpu_seconds += cpu.unwrap_or(0.0);
             spent.max_rss_bytes = spent.max_rss_bytes.into_iter().chain(memory).reduce(f64::max);
         }
-        if self.frozen.is_some() {
-            self.spent.insert(name.into(), spent);
+        match self.spent.get_mut(name) {
+            Some(known) => *known = spent,
+            None => self.spent.extend(self.frozen.as_ref().map(|_| (name.into(), spent))),
         }
         self.push_block(name, session.role, Content::Rows { table: index, lines });
         fault.map_or(Ok(()), Err)

@@ -13,6 +13,7 @@ use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 pub use current::{Current, review};
 pub use finding::Finding;
+use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use jiff::Timestamp;
 pub use replay::{Replay, RowsFile, Stored, parse_log, replay};
@@ -26,7 +27,7 @@ use crate::{
         Session, Table, Withdrawal,
     },
     study::{Amendable, Cohort, Units},
-    value::{Row, UnitId},
+    value::{Name, Row, UnitId},
 };
 
 pub const LOG: &str = "log.jsonl";
@@ -47,11 +48,15 @@ pub struct Frozen {
 /// A rows file, by the names in its path.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RowsName {
-    pub cohort: String,
-    pub arm: String,
+    pub cohort: Name,
+    pub arm: Name,
 }
 
 impl RowsName {
+    pub fn of(cohort: &str, arm: &str) -> Self {
+        Self { cohort: cohort.into(), arm: arm.into() }
+    }
+
     pub fn path(&self) -> String {
         format!("rows/{}/{}.jsonl", self.cohort, self.arm)
     }
@@ -60,7 +65,7 @@ impl RowsName {
 /// Results that one event recorded.
 #[derive(Debug)]
 struct Block {
-    arm: String,
+    arm: Name,
     role: Role,
     /// The arm's pin when it made them.
     pin: Arc<ArmPin>,
@@ -84,7 +89,7 @@ pub struct History {
     pub current: Option<Arc<Current>>,
     pub frozen: Option<Frozen>,
     /// The rows files, whether or not the log has come to their lines yet.
-    pub names: IndexSet<RowsName>,
+    pub names: IndexSet<RowsName, RandomState>,
     pub tables: Vec<Table>,
     /// The lines of each that the log has accounted for.
     pub committed: Vec<usize>,
@@ -171,7 +176,7 @@ pub fn derived_file(event: &Event) -> Option<&'static str> {
 
 /// The hash of some lines of a rows file, and those lines as they are written.
 pub fn seal_rows(table: &Table, lines: Range<usize>) -> (Digest, Vec<u8>) {
-    let mut text = Vec::new();
+    let mut text = Vec::with_capacity(256);
     table.write(lines, &[], &mut text);
     (Digest::of_bytes(&text), text)
 }

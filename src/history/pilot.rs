@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Content, Current, History};
+use super::{Content, Current, History, usable::fault_finder};
 use crate::{
     judge::{Results, recorded},
     study::{Cohort, OnFailure, Units},
@@ -17,8 +17,11 @@ impl History {
         let now = cohort.units.clone();
         let mut results = Results::new(study, cohort);
         for block in self.blocks.iter().filter(|block| block.role == role) {
-            let holds =
-                current.version.pins.get(&block.arm).is_some_and(|pin| pin.continues(&block.pin));
+            let holds = current
+                .version
+                .pins
+                .get(block.arm.as_str())
+                .is_some_and(|pin| pin.continues(&block.pin));
             let Some(arm) = study.arm_index(&block.arm).filter(|_| holds) else { continue };
             // An item whose columns were edited is another item.
             let unchanged = |id: &UnitId| {
@@ -29,10 +32,10 @@ impl History {
             match &block.content {
                 Content::Rows { table: index, lines } => {
                     let table = &self.tables[*index];
+                    let fault = fault_finder(&study.arms[arm], table);
                     for result in recorded(study, table, lines.clone()).flatten() {
                         // A draft may have come to read a field that these rows did not keep.
-                        let rows: Vec<_> = result.rows.clone().map(|row| table.row(row)).collect();
-                        if unchanged(&result.id) && study.arms[arm].fault(&rows).is_none() {
+                        if unchanged(&result.id) && fault(&result).is_none() {
                             results.take(study, arm, *index, &result);
                         }
                     }
@@ -78,6 +81,9 @@ impl History {
             all.cohort.units.position(id).is_some_and(|position| all.is_complete(study, position))
         };
         units.keys().take(present).all(complete).then_some(())?;
+        if present > 0 && units.keys().all(complete) {
+            return Some(all);
+        }
         units.retain(|id, _| complete(id));
         let pooled = template.with_units(units.into_iter().collect());
         (present > 0 || pooled.groups() >= 3).then(|| self.gather(current, pooled))

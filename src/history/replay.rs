@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Finding, History, LOG, PREREG, RowsName, VERDICT, WITHDRAWN, derived_file, seal_rows};
 use crate::{
-    difference::{Change, changes, json},
+    difference::{Change, changes, json, pretty},
     digest::Digest,
     gate,
     record::{Entry, Event, Table, Verdict, strict_json},
@@ -38,6 +38,7 @@ pub struct Replay {
     pub entries: Vec<Entry>,
     /// Recomputed from the rows, not read from `verdict.json`.
     pub verdict: Option<Verdict>,
+    verdict_hash: Option<Digest>,
     /// What is wrong with the log and the rows.
     pub findings: Vec<Finding>,
     /// What is wrong with the files that the log determines: the frozen text, and the verdict.
@@ -50,7 +51,7 @@ pub struct Replay {
 pub fn parse_log(log: &str) -> Vec<(usize, &str, Result<Entry, serde_json::Error>)> {
     let lines: Vec<_> =
         (1..).zip(log.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
-    let parse = |(number, line)| (number, line, serde_json::from_str(line));
+    let parse = |(number, line)| (number, line, Entry::parse(line));
     let mut lines: Vec<_> = lines.into_par_iter().with_min_len(1024).map(parse).collect();
     if !log.ends_with('\n') {
         lines.pop_if(|(.., entry)| entry.is_err());
@@ -66,8 +67,9 @@ pub fn replay(stored: Stored) -> Replay {
         replay.history.tables[index] = table;
         faults.push(fault);
     }
-    let mut blocks = Vec::new();
-    for (number, line, entry) in parse_log(&stored.log) {
+    let (mut blocks, lines) = (Vec::new(), parse_log(&stored.log));
+    replay.entries.reserve(lines.len());
+    for (number, line, entry) in lines {
         match entry {
             Ok(entry) => replay.follow(number, line, entry, &mut blocks),
             Err(error) => replay
@@ -153,9 +155,7 @@ impl Replay {
         }
         let rows = match (&entry.event, &self.history.session) {
             (Event::Rows { arm, lines, rows }, Some(session)) => {
-                let table = self
-                    .history
-                    .table(RowsName { cohort: session.cohort.clone(), arm: arm.clone() });
+                let table = self.history.table(RowsName::of(&session.cohort, arm));
                 let start = self.history.committed[table];
                 Some((table, start..start.saturating_add(*lines), *rows))
             }
@@ -209,6 +209,9 @@ impl Replay {
             Event::Verdict { closing, .. } => {
                 history.verdict_event(entry.time, closing.clone()).map(|(event, verdict)| {
                     self.verdict = Some(verdict);
+                    if let Event::Verdict { verdict, .. } = event {
+                        self.verdict_hash = Some(verdict);
+                    }
                     event
                 })
             }
@@ -304,12 +307,18 @@ impl Replay {
     }
 
     fn check_verdict(&mut self, text: Option<&str>, logged: Option<Digest>) {
+        // The event was compared with the recomputed verdict's hash, so the same text settles it all.
+        let recomputed =
+            self.verdict.as_ref().filter(|_| logged.is_some() && logged == self.verdict_hash);
+        if recomputed.zip(text).is_some_and(|(verdict, text)| pretty(verdict) == text) {
+            return;
+        }
         let Some((written, logged)) =
             self.parse_derived(VERDICT, text, logged.is_some()).zip(logged)
         else {
             return;
         };
-        let hash = Digest::of(&written);
+        let hash = Digest::of_json(&written);
         if hash != logged {
             self.stale.push(
                 Finding::new(VERDICT, "differs from the log's").values("its hash", &hash, &logged),

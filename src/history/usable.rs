@@ -4,16 +4,26 @@ use rayon::prelude::*;
 
 use super::{Block, Content, Finding, History};
 use crate::{
-    judge::recorded,
+    judge::{Recorded, recorded},
     record::{Role, Table},
     rules::Scalar,
-    study::Arm,
+    study::{Arm, Metric},
 };
 
-/// Whether a row is plainly sound, which spares nearly every row the full check.
-fn all_numbers(arm: &Arm, fields: &[Option<u32>], table: &Table, row: usize) -> bool {
-    let mut values = arm.metrics.iter().zip(fields);
-    values.all(|(metric, field)| matches!(metric.read(table.get(row, *field)), Scalar::Number(_)))
+/// Why a recorded result would fail its unit, if it would.
+pub(super) fn fault_finder(arm: &Arm, table: &Table) -> impl Fn(&Recorded) -> Option<String> {
+    let fields: Vec<_> = arm.metrics.iter().map(|own| table.field(&own.field)).collect();
+    move |result| {
+        let is_number = |(metric, field): (&Metric, &Option<u32>)| {
+            matches!(metric.read(table.get(result.rows.start, *field)), Scalar::Number(_))
+        };
+        // One row of numbers is plainly sound, which spares nearly every row the full check.
+        let lone = result.rows.len() == 1 && arm.reading.row_id.is_empty();
+        if lone && arm.metrics.iter().zip(&fields).all(is_number) {
+            return None;
+        }
+        arm.fault(&Vec::from_iter(result.rows.clone().map(|row| table.row(row))))
+    }
 }
 
 impl History {
@@ -29,13 +39,9 @@ impl History {
                 return None;
             };
             let (arm, table) = (&study.arms[study.arm_index(&block.arm)?], &self.tables[*index]);
-            let fields: Vec<_> = arm.metrics.iter().map(|own| table.field(&own.field)).collect();
+            let fault = fault_finder(arm, table);
             recorded(study, table, lines.clone()).flatten().find_map(|result| {
-                if result.rows.len() == 1 && all_numbers(arm, &fields, table, result.rows.start) {
-                    return None;
-                }
-                let rows: Vec<_> = result.rows.clone().map(|row| table.row(row)).collect();
-                let message = format!("{} should have failed: {}", result.id, arm.fault(&rows)?);
+                let message = format!("{} should have failed: {}", result.id, fault(&result)?);
                 let finding = Finding::new(self.names[*index].path(), message);
                 Some(finding.at_line(result.rows.start + 1))
             })

@@ -2,11 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::{
-    Data, Mismatch, Slot, Stratum,
-    data::with_stratum,
-    join::RowView,
-};
+use super::{Data, Mismatch, Slot, Stratum, data::with_stratum, join::RowView};
 use crate::{
     number::counted,
     rules::{Column, Fact, Quantity, Rule, Test},

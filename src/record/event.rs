@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 
 use super::{EarlierStudy, Gate, Machine, Outcome, Plan, Role, Validity, Version};
 use crate::{
+    canonical::canonical,
     difference::json,
     digest::{Digest, Hasher},
     lease::UnitSet,
@@ -179,7 +180,7 @@ impl Entry {
 
 fn canonical_body(mut entry: Json) -> String {
     entry.as_object_mut().map(|fields| fields.remove("hash"));
-    serde_json_canonicalizer::to_string(&entry).expect("JSON holds only finite numbers")
+    String::from_utf8(canonical(&entry)).expect("JSON is text")
 }
 
 /// Parses JSON, and refuses a repeated key, of which a reader and a hash might take different ones.

@@ -4,6 +4,7 @@ mod event;
 mod machine;
 mod mode;
 mod plan;
+mod routine;
 mod table;
 mod verdict;
 mod version;

@@ -2,12 +2,14 @@
 
 use std::{fmt, ops::Range};
 
+use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, Visitor};
 
 use crate::{
+    canonical::{key_order, write_number, write_text},
     rules::Scalar,
-    value::{MAX_EXACT, Name, Row, Value, key_order},
+    value::{Name, Row, Value},
 };
 
 /// On each row of a result that has several, so that one cut short by a crash can be told.
@@ -15,7 +17,7 @@ pub const ROW_COUNT: &str = "_rows";
 
 #[derive(Clone, Debug, Default)]
 pub struct Table {
-    fields: IndexSet<Name>,
+    fields: IndexSet<Name, RandomState>,
     /// Each field as it starts a member of a JSON object: `"name":`.
     keys: Vec<Box<[u8]>>,
     /// Each row's cells, in the order of canonical JSON.
@@ -188,25 +190,12 @@ impl Table {
                     }
                     (_, Scalar::Unknown) => out.extend_from_slice(b"null"),
                     (_, Scalar::Text(text)) => write_text(text, out),
-                    (_, Scalar::Number(whole))
-                        if whole as i64 as f64 == whole && whole.abs() <= MAX_EXACT as f64 =>
-                    {
-                        out.extend_from_slice(itoa::Buffer::new().format(whole as i64).as_bytes());
-                    }
-                    (_, Scalar::Number(number)) => {
-                        out.extend_from_slice(
-                            ryu_js::Buffer::new().format_finite(number).as_bytes(),
-                        );
-                    }
+                    (_, Scalar::Number(number)) => write_number(number, out),
                 }
             }
             out.extend_from_slice(if before == b'{' { b"{}\n" } else { b"}\n" });
         }
     }
-}
-
-fn write_text(text: &str, out: &mut Vec<u8>) {
-    serde_json::to_writer(out, text).expect("a vector takes any bytes");
 }
 
 struct Line<'a>(&'a mut Table);

@@ -1,7 +1,7 @@
 //! A project's root, its settings, and the standing of its studies.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
 };
@@ -87,10 +87,17 @@ impl Project {
 
     /// The record folders directly inside `results`, in order.
     pub fn records_in(results: &Path) -> Vec<PathBuf> {
+        Self::records_but(results, |_| false)
+    }
+
+    /// The same, without a look at those that are `known`.
+    pub fn records_but(results: &Path, known: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         let entries = fs::read_dir(results).into_iter().flatten().flatten();
-        let mut records: Vec<_> =
-            entries.map(|entry| entry.path()).filter(|path| is_record(path)).collect();
-        records.sort();
+        let mut records: Vec<_> = entries
+            .map(|entry| entry.path())
+            .filter(|path| !known(path) && is_record(path))
+            .collect();
+        records.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         records
     }
 
@@ -112,11 +119,13 @@ impl Project {
     /// The files of `prereg/`, and those in the root that have a record.
     pub fn studies(&self) -> Vec<PathBuf> {
         let mut studies = Self::studies_in(&self.root.join("prereg"));
-        let named = Self::records_in(&self.results()).into_iter().filter_map(|record| {
-            Some(self.root.join(record.file_name()?).with_added_extension("toml"))
-                .filter(|file| file.is_file())
-        });
-        studies.extend(named);
+        let has_record = |file: &PathBuf| {
+            file.extension().is_some_and(|end| end == "toml")
+                && file.is_file()
+                && file.file_stem().is_some_and(|name| is_record(&self.results().join(name)))
+        };
+        let entries = fs::read_dir(&self.root).into_iter().flatten().flatten();
+        studies.extend(BTreeSet::from_iter(entries.map(|entry| entry.path()).filter(has_record)));
         studies
     }
 

@@ -24,20 +24,22 @@ pub fn is_record(folder: &Path) -> bool {
 }
 
 /// A pipe or a device in a stranger's record would be read for ever.
-fn open_plain(path: &Path) -> io::Result<Option<File>> {
+/// Returns the file with its length, or `None` if there is no such file.
+fn open_plain(path: &Path) -> io::Result<Option<(File, usize)>> {
     match fs::metadata(path) {
         Ok(metadata) if !metadata.is_file() => Err(io::Error::other("it is not a plain file")),
-        _ => open_if_present(path),
+        Ok(metadata) => Ok(open_if_present(path)?.map(|file| (file, metadata.len() as usize))),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
     }
 }
 
 /// Bytes that are not text become a mark that no hash matches; a crash can cut a character in two.
 pub fn record_text(path: &Path) -> Result<Option<String>> {
-    let read = |file: File| {
-        let mut bytes = Vec::with_capacity(file.metadata()?.len() as usize + 1);
-        decoded(file).read_to_end(&mut bytes)?;
-        Ok(String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()))
+    let read = |(mut file, _): (File, usize)| {
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
     };
     open_plain(path).and_then(|file| file.map(read).transpose()).map_err(Error::io("read", path))
 }
@@ -55,9 +57,8 @@ pub fn read_record(folder: &Path) -> Result<Stored> {
     files.retain(|path| path.extension().is_some_and(|end| end == "jsonl"));
     files.sort();
     let rows = files.par_iter().map(|path| {
-        let part = |part: Option<&std::ffi::OsStr>| {
-            part.unwrap_or_default().to_string_lossy().into_owned()
-        };
+        let part =
+            |part: Option<&std::ffi::OsStr>| part.unwrap_or_default().to_string_lossy().into();
         let name = RowsName {
             cohort: part(path.parent().and_then(Path::file_name)),
             arm: part(path.file_stem()),
@@ -78,8 +79,9 @@ pub fn read_record(folder: &Path) -> Result<Stored> {
 fn read_rows(path: &Path) -> io::Result<(Table, Option<String>)> {
     const PIECE: usize = 1 << 19;
     let stretch = (PIECE * 4 * rayon::current_num_threads()) as u64;
-    let (mut file, mut bytes, mut table) =
-        (decoded(open_plain(path)?.ok_or(io::ErrorKind::NotFound)?), Vec::new(), Table::default());
+    let (file, length) = open_plain(path)?.ok_or(io::ErrorKind::NotFound)?;
+    let (mut file, mut table) = (decoded(file), Table::default());
+    let mut bytes = Vec::with_capacity(length.min(stretch as usize) + 1);
     loop {
         let ended = (file.by_ref().take(stretch).read_to_end(&mut bytes)? as u64) < stretch;
         let whole =
@@ -133,8 +135,8 @@ pub fn events_in(log: &str) -> Vec<Entry> {
 /// The last event's hash, if that event is short enough to be found at a glance.
 fn head(log: &Path) -> Option<Digest> {
     const TAIL: u64 = 8192;
-    let mut file = open_plain(log).ok()??;
-    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL))).ok()?;
+    let (mut file, length) = open_plain(log).ok()??;
+    file.seek(SeekFrom::Start((length as u64).saturating_sub(TAIL))).ok()?;
     let mut tail = Vec::with_capacity(TAIL as usize + 1);
     file.read_to_end(&mut tail).ok()?;
     let line = tail.trim_ascii_end().rsplit(|&byte| byte == b'\n').next()?;

@@ -17,6 +17,7 @@ use super::{
     read_record, signature,
 };
 use crate::{
+    difference::pretty,
     digest::Digest,
     error::{Error, Result, Status, shown, typed},
     history::{History, LOG, PREREG, Replay, RowsName, VERDICT, derived_file, replay, seal_rows},
@@ -145,7 +146,8 @@ impl Writer {
             }
             if whole > committed {
                 let (rows, _) = seal_rows(table, committed..whole);
-                let event = Event::Rows { arm: name.arm.clone(), lines: whole - committed, rows };
+                let event =
+                    Event::Rows { arm: name.arm.to_string(), lines: whole - committed, rows };
                 self.record(event)
                     .map_err(|error| damaged(&self.folder, &format!("{}: {error}", name.path())))?;
             }
@@ -205,7 +207,7 @@ impl Writer {
         if rows.peek().is_none() {
             return Ok(());
         }
-        let index = self.history.table(RowsName { cohort: cohort.into(), arm: arm.into() });
+        let index = self.history.table(RowsName::of(cohort, arm));
         let table = &mut self.history.tables[index];
         let start = table.len();
         rows.for_each(|row| table.push(&row));
@@ -299,10 +301,6 @@ impl Writer {
             text.expect("its event is in the history").as_bytes(),
         )
     }
-}
-
-fn pretty(value: &impl serde::Serialize) -> String {
-    format!("{:#}\n", crate::difference::json(value))
 }
 
 fn damaged(folder: &Path, what: &str) -> Error {

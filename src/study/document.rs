@@ -5,7 +5,6 @@ use serde_json::Value as Json;
 use toml::de::{DeTable, DeValue};
 
 use crate::{
-    difference::json,
     digest::Digest,
     problem::{Problem, Span},
     value::MAX_EXACT,
@@ -36,10 +35,10 @@ impl Document {
         }
         let table = DeTable::parse(text).map_err(|error| explain(&error, text))?;
         table.get_ref().values().try_for_each(hashable)?;
-        let values: toml::Table = serde::Deserialize::deserialize(toml::Deserializer::from(table))
+        let values: Json = serde::Deserialize::deserialize(toml::Deserializer::from(table))
             .map_err(|error| explain(&error, text))?;
-        let values = json(&values);
-        Ok(Self { text: text.into(), digest: Digest::of(&values), values })
+
+        Ok(Self { text: text.into(), digest: Digest::of_json(&values), values })
     }
 
     pub fn keys<T: DeserializeOwned>(&self) -> Result<T, Problem> {

@@ -94,7 +94,7 @@ fn settled(history: &History, session: &[Entry]) -> Option<usize> {
     }
     for (arm, lines) in lines_of {
         if study.arms[study.arm_index(arm)?].invocation().is_some() {
-            let name = RowsName { cohort: cohort.clone(), arm: arm.into() };
+            let name = RowsName::of(cohort, arm);
             let index = history.names.get_index_of(&name)?;
             let table = &history.tables[index];
             let end = history.committed[index].min(table.len());
