@@ -155,3 +155,33 @@ fn merge(table: &mut toml::Table, more: toml::Table) {
         }
     }
 }
+
+#[test]
+fn a_row_stratum_has_its_own_rows_at_every_look() {
+    let values = [1, 2, 3].map(|shuffle| sample(64, 0.2 * f64::from(shuffle), 1.0, shuffle));
+    let rows = (0..64).flat_map(|seed| (0..3).map(move |part| (seed, part)));
+    let rows: String =
+        rows.map(|(seed, part)| format!("{seed},{part},{}\n", values[part][seed])).collect();
+    let observed = |estimates: &str, pass: &str| {
+        let rest = format!(
+            "[run]\nrow_id = 'part'\n[analysis]\nlooks = 4\n{estimates}{}",
+            hypothesis("h", pass)
+        );
+        let verdict = verdict(&of_table(&format!("seed,part,x\n{rows}"), &rest), 0);
+        assert!(verdict["looks"]["taken"].as_u64() > Some(1));
+        let checks = verdict["hypotheses"]["h"]["checks"].as_array().unwrap().iter();
+        checks.map(|check| check["observed"].clone()).collect::<Vec<_>>()
+    };
+    let filtered = |part| {
+        format!(
+            "[estimates.x{part}]\nvalue = 'mean(a.x where part == {part})'\ntarget_effect = 0.5\n"
+        )
+    };
+    assert_eq!(
+        observed(&mean_of("x", 0.5), "every(part, lower(x) > -0.1)"),
+        observed(
+            &[0, 1, 2].map(filtered).concat(),
+            "lower(x0) > -0.1 and lower(x1) > -0.1 and lower(x2) > -0.1"
+        )
+    );
+}
