@@ -1,6 +1,6 @@
 //! Running one cohort until it needs no more results.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use super::{
     Runner,
@@ -60,6 +60,8 @@ struct Pass<'a> {
     before: Results,
     dispatcher: Dispatcher,
     outcomes: Outcomes<'a>,
+    /// Whether a rule reads a time, and the slots may be different machines.
+    times_on_nodes: bool,
 }
 
 enum Ended {
@@ -177,7 +179,9 @@ impl Runner {
         let mut progress =
             Progress::new(&format!("cohort {}", cohort.name), cohort.units.count(), total, done);
         let dispatcher = Dispatcher::new(study, Queue::new(study, &before, breaks));
-        let mut pass = Pass { before, dispatcher, outcomes: Outcomes::new(study, cohort) };
+        let times_on_nodes = study.is_timed() && !self.options.on.is_empty();
+        let mut pass =
+            Pass { before, dispatcher, outcomes: Outcomes::new(study, cohort), times_on_nodes };
         let mut reports = Vec::new();
         loop {
             let halt = self.reason_to_halt(current);
@@ -271,7 +275,7 @@ impl Runner {
         reports: Vec<Report>,
         progress: &Progress,
     ) -> Result<Option<Error>> {
-        let mut trouble = None;
+        let (mut trouble, mut timed) = (None, Vec::new());
         for report in reports {
             match report {
                 Report::Task { ticket, outcome } => {
@@ -280,8 +284,16 @@ impl Runner {
                     } else {
                         None
                     };
-                    if let Some(assignment) = pass.dispatcher.land(ticket, seconds) {
-                        pass.outcomes.take(assignment, outcome, &mut pass.dispatcher.queue);
+                    match pass.dispatcher.land(ticket, seconds) {
+                        Some(assignment) if pass.times_on_nodes => {
+                            timed.push((assignment, outcome))
+                        }
+                        Some(assignment) => drop(pass.outcomes.take(
+                            assignment,
+                            outcome,
+                            &mut pass.dispatcher.queue,
+                        )),
+                        None => {}
                     }
                 }
                 Report::Joined(machine) => self.record.record(Event::Agent { machine })?,
@@ -292,6 +304,14 @@ impl Runner {
                 }
             }
         }
+        // An agent reports the arms of a timed unit all at once.
+        let mut units = BTreeMap::<_, Vec<_>>::new();
+        for (own, outcome) in timed {
+            units.entry((own.unit, own.condition)).or_default().push((own, outcome));
+        }
+        units
+            .into_values()
+            .for_each(|arms| pass.outcomes.take_together(arms, &mut pass.dispatcher.queue));
         Ok(trouble)
     }
 

@@ -44,7 +44,36 @@ impl<'a> Outcomes<'a> {
         }
     }
 
-    pub fn take(&mut self, assignment: Assignment, outcome: Outcome, queue: &mut Queue) {
+    /// Takes the arms of one timed unit. If one must be tried again they all are, since the retry may
+    /// land on another node.
+    pub fn take_together(&mut self, arms: Vec<(Assignment, Outcome)>, queue: &mut Queue) {
+        let (earlier, mut finished, mut again) =
+            (std::mem::take(&mut self.rows), Vec::new(), false);
+        for (assignment, outcome) in arms {
+            let staged = |rows: &BTreeMap<usize, Vec<Row>>| rows.get(&assignment.arm).map(Vec::len);
+            let before = staged(&self.rows);
+            again |= self.take(assignment.clone(), outcome, queue);
+            if staged(&self.rows) != before {
+                finished.push(assignment);
+            }
+        }
+        let rows = std::mem::replace(&mut self.rows, earlier);
+        if !again {
+            return rows
+                .into_iter()
+                .for_each(|(arm, own)| self.rows.entry(arm).or_default().extend(own));
+        }
+        for assignment in finished {
+            let (count, cause) =
+                (assignment.positions.len(), "another arm of its unit was tried again".into());
+            self.settled -= count;
+            self.events.push(Event::Lost { count, cause });
+            queue.put_back(assignment);
+        }
+    }
+
+    /// Returns whether any of it went back to the queue.
+    pub fn take(&mut self, assignment: Assignment, outcome: Outcome, queue: &mut Queue) -> bool {
         let Assignment { arm, condition, unit, .. } = assignment;
         let size = assignment.positions.len();
         self.attempts += size;
@@ -52,7 +81,8 @@ impl<'a> Outcomes<'a> {
         match outcome {
             Outcome::Lost(cause) => {
                 self.events.push(Event::Lost { count: size, cause });
-                return queue.put_back(assignment);
+                queue.put_back(assignment);
+                return true;
             }
             Outcome::Failed(failure) => {
                 again = self.fail(arm, condition, unit, assignment.positions.clone(), &failure)
@@ -76,9 +106,10 @@ impl<'a> Outcomes<'a> {
                 }
             }
         }
-        for positions in stretches(again.into_iter()) {
+        for positions in stretches(again.iter().copied()) {
             queue.put_back(Assignment { positions, ..assignment.clone() });
         }
+        !again.is_empty()
     }
 
     /// Stages one result, or says why its rows fail their unit.

@@ -156,6 +156,23 @@ fn all_arms_of_a_timed_unit_run_on_one_node_even_when_agents_are_lost() {
 }
 
 #[test]
+fn a_timed_unit_is_tried_again_as_a_whole() {
+    let script = r#"case $arm$seed in a3 | b4) once $seed && exit 1;; b9) once $seed && exit 0;; esac
+        echo "$arm$seed" >> ran; echo "{\"node\": $NODE}""#;
+    let project = Project::scripted(16, script)
+        .running("retries = 1")
+        .changing("b.score - a.score", "b.wall_seconds - a.wall_seconds")
+        .adding("[validity]\none_node = \"all(a.node == b.node)\"");
+    let verdict = project.run_with(&format!("--jobs 3 {}", on_nodes())).exits(0).json();
+    let attempts = ["finished", "failed", "lost"].map(|key| verdict["attempts"][key].clone());
+    assert_eq!(attempts, [32, 3, 3]);
+    for sibling in ["b3", "a4", "a9"] {
+        assert_eq!(project.lines("ran").iter().filter(|line| *line == sibling).count(), 2);
+    }
+    project.foreword("audit results/s").exits(0);
+}
+
+#[test]
 fn neither_an_interrupt_nor_the_coordinators_death_leaves_a_process() {
     for (each, code) in [(Signal::INT, Some(6)), (Signal::KILL, None)] {
         let project = Project::scripted(4, "[ $seed = 3 ] && [ ! -e mended ] && hang; row");
