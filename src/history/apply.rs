@@ -83,10 +83,7 @@ impl History {
                         !(fresh && limit.is_some_and(early)),
                         "it opens units that the gate has not admitted",
                     )?;
-                    match self.attempted.get_mut(name) {
-                        Some(attempted) => attempted.add(units),
-                        None => drop(self.attempted.insert(name.clone(), units.clone())),
-                    }
+                    self.attempted.entry(name.clone()).or_default().add(units);
                 }
                 self.count(|attempts| &mut attempts.started, *count);
                 Ok(())
@@ -339,9 +336,8 @@ impl History {
             spent.cpu_seconds += cpu.unwrap_or(0.0);
             spent.max_rss_bytes = spent.max_rss_bytes.into_iter().chain(memory).reduce(f64::max);
         }
-        match self.spent.get_mut(name) {
-            Some(known) => *known = spent,
-            None => self.spent.extend(self.frozen.as_ref().map(|_| (name.into(), spent))),
+        if self.frozen.is_some() {
+            self.spent.insert(name.into(), spent);
         }
         self.push_block(name, session.role, Content::Rows { table: index, lines });
         fault.map_or(Ok(()), Err)

@@ -59,16 +59,10 @@ impl UnitSet {
 
     pub fn ranges(ranges: impl IntoIterator<Item = Range<u64>>) -> Self {
         let mut ranges: Vec<_> = ranges.into_iter().collect();
-        ranges.retain(|range| !range.is_empty());
         ranges.sort_by_key(|range| range.start);
-        ranges.dedup_by(|next, kept| {
-            let joins = next.start <= kept.end;
-            if joins {
-                kept.end = kept.end.max(next.end);
-            }
-            joins
-        });
-        Self { seeds: ranges, items: BTreeSet::new() }
+        let mut set = Self::default();
+        ranges.into_iter().for_each(|range| set.insert_range(range));
+        set
     }
 
     pub fn seeds(&self) -> &[Range<u64>] {
