@@ -1,6 +1,6 @@
 //! The plain percentile bootstrap over whole units.
 
-use std::ops::Range;
+use std::{array::from_fn, hint::cold_path, ops::Range};
 
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
@@ -14,10 +14,9 @@ use super::sample::{Part, Sample, sampled_units};
 use super::statistic::{Statistic, interpolate};
 
 /// Resamples that are summed side by side, so that no addition waits for the one before it.
-const LANES: usize = 8;
-/// Indices that are drawn at a time, in a loop that vectorises. They are few, so that the processor
-/// can draw one block while it sums the last.
-const BLOCK: usize = 32;
+const LANES: usize = 16;
+/// How many steps before its use an index is drawn, so that drawing and summing overlap.
+const LEAD: usize = 8;
 
 /// The estimate in each resample, before any factor or offset.
 #[derive(Clone, Debug)]
@@ -90,19 +89,21 @@ fn means(values: &[f64], stream: impl Stream, count: usize, level: Level) -> Vec
 #[inline(always)]
 fn sum_lanes(values: &[f64], stream: impl Stream, first: u64) -> [f64; LANES] {
     let n = values.len() as u32;
+    let mut streams: [_; LANES] =
+        from_fn(|lane| stream.ahead((first + lane as u64) * u64::from(n)));
+    // No value has this index, so the first steps only draw.
+    let mut drawn = [[u32::MAX; LANES]; LEAD];
     let mut sums = [0.0; LANES];
-    let mut indices = [[0_u32; BLOCK]; LANES];
-    for start in (0..n as usize).step_by(BLOCK) {
-        for (resample, block) in (first..).zip(&mut indices) {
-            let position = resample * u64::from(n) + start as u64;
-            for (offset, index) in block.iter_mut().enumerate() {
-                *index = stream.index(position + offset as u64, n);
+    for step in 0..n as usize + LEAD {
+        let indices = &mut drawn[step % LEAD];
+        for (sum, &index) in sums.iter_mut().zip(&*indices) {
+            match values.get(index as usize) {
+                Some(value) => *sum += value,
+                None => cold_path(),
             }
         }
-        for offset in 0..BLOCK.min(n as usize - start) {
-            for (sum, block) in sums.iter_mut().zip(&indices) {
-                *sum += values[block[offset] as usize];
-            }
+        for (index, stream) in indices.iter_mut().zip(&mut streams) {
+            (*index, *stream) = (stream.index(0, n), stream.ahead(1));
         }
     }
     sums
@@ -211,7 +212,7 @@ mod tests {
 
     #[test]
     fn every_thread_count_and_simd_level_matches_a_plain_loop() {
-        for n in [1, 2, 31, 256, 257, 700] {
+        for n in [1, 2, 7, 8, 9, 31, 256, 257, 700] {
             let values: Vec<f64> =
                 (0..n).map(|i| libm::exp(10.0 * libm::sin(f64::from(i)))).collect();
             let mut short = Mulberry32::new(7);

@@ -2,7 +2,15 @@
 
 /// A stream that can be read at any position.
 pub trait Stream: Copy + Sync {
-    fn at(self, position: u64) -> u32;
+    /// The same stream, without its next `draws` draws.
+    fn ahead(self, draws: u64) -> Self;
+
+    fn first(self) -> u32;
+
+    #[inline(always)]
+    fn at(self, position: u64) -> u32 {
+        self.ahead(position).first()
+    }
 
     /// The draw at `position`, as an index below `n`.
     #[inline(always)]
@@ -23,17 +31,19 @@ impl Mulberry32 {
     }
 
     pub fn next_u32(&mut self) -> u32 {
-        let value = self.at(0);
-        self.0 = self.0.wrapping_add(Self::INCREMENT);
-        value
+        std::mem::replace(self, self.ahead(1)).first()
     }
 }
 
 impl Stream for Mulberry32 {
     #[inline(always)]
-    fn at(self, position: u64) -> u32 {
-        let mut t =
-            self.0.wrapping_add((position as u32).wrapping_add(1).wrapping_mul(Self::INCREMENT));
+    fn ahead(self, draws: u64) -> Self {
+        Self(self.0.wrapping_add((draws as u32).wrapping_mul(Self::INCREMENT)))
+    }
+
+    #[inline(always)]
+    fn first(self) -> u32 {
+        let mut t = self.ahead(1).0;
         t = (t ^ (t >> 15)).wrapping_mul(t | 1);
         t ^= t.wrapping_add((t ^ (t >> 7)).wrapping_mul(t | 61));
         t ^ (t >> 14)
@@ -46,9 +56,13 @@ pub struct SplitMix64(pub u64);
 
 impl Stream for SplitMix64 {
     #[inline(always)]
-    fn at(self, position: u64) -> u32 {
-        let mut z =
-            self.0.wrapping_add(position.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    fn ahead(self, draws: u64) -> Self {
+        Self(self.0.wrapping_add(draws.wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+    }
+
+    #[inline(always)]
+    fn first(self) -> u32 {
+        let mut z = self.ahead(1).0;
         z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
         ((z ^ (z >> 31)) >> 32) as u32
