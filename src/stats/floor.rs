@@ -111,14 +111,15 @@ impl Spread {
         let scaled = |units: f64, floor: f64| {
             (units * (floor / distance) * (floor / distance)).clamp(2.0, MOST_UNITS as f64)
         };
-        let guess = scaled(goal.planned as f64, floor).round();
-        let guess = scaled(guess, floor_at(guess as usize));
+        let near = scaled(goal.planned as f64, floor).round() as usize;
+        let at_near = floor_at(near);
+        let guess = scaled(near as f64, at_near);
         Floor {
             sd,
             floor,
             admitted: detects(floor) && goal.planned >= self.least_units,
             units_needed: first_true(
-                |units| detects(floor_at(units)),
+                |units| detects(if units == near { at_near } else { floor_at(units) }),
                 self.least_units,
                 MOST_UNITS,
                 guess,

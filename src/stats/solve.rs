@@ -8,11 +8,19 @@ pub const MOST_UNITS: usize =
 ///
 /// Chandrupatla's method: inverse quadratic steps where they are safe, and bisection elsewhere.
 pub fn root(f: impl Fn(f64) -> f64, low: f64, high: f64) -> f64 {
-    let (mut a, mut fa) = (low, f(low));
+    root_between(&f, (low, f(low)), (high, f(high)))
+}
+
+/// Each end comes with the value there.
+fn root_between(
+    f: impl Fn(f64) -> f64,
+    (low, mut fa): (f64, f64),
+    (high, mut fb): (f64, f64),
+) -> f64 {
+    let (mut a, mut b) = (low, high);
     if fa >= 0.0 {
         return low;
     }
-    let (mut b, mut fb) = (high, f(high));
     if fb <= 0.0 {
         return high;
     }
@@ -43,14 +51,16 @@ pub fn root(f: impl Fn(f64) -> f64, low: f64, high: f64) -> f64 {
 
 /// Where an increasing `f` crosses zero, searching outwards from `guess` in strides that start at `stride`.
 pub fn root_near(f: impl Fn(f64) -> f64, guess: f64, stride: f64) -> f64 {
-    let below = f(guess) < 0.0;
+    let at = |x: f64| (x, f(x));
+    let mut near = at(guess);
+    let below = near.1 < 0.0;
     let mut stride = if below { stride } else { -stride };
-    let mut near = guess;
-    while (f(near + stride) < 0.0) == below && stride.abs() < 1e300 {
-        near += stride;
+    let mut far = at(guess + stride);
+    while (far.1 < 0.0) == below && stride.abs() < 1e300 {
         stride *= 4.0;
+        (near, far) = (far, at(far.0 + stride));
     }
-    root(f, near.min(near + stride), near.max(near + stride))
+    if far.0 < near.0 { root_between(f, far, near) } else { root_between(f, near, far) }
 }
 
 /// The first integer in `least..=most` from which `holds` is true, searching outwards from `guess`.
