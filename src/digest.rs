@@ -14,6 +14,8 @@ use crate::{canonical::canonical, difference::json};
 pub struct Digest([u8; 32]);
 
 impl Digest {
+    pub const WRITTEN_LEN: usize = "sha256:".len() + 64;
+
     pub fn of_bytes(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).into())
     }

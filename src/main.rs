@@ -2,6 +2,7 @@
 
 use std::{io::Write, process::ExitCode};
 
+use anstream::AutoStream;
 use clap::FromArgMatches;
 use foreword::{
     commands::line::{Cli, dispatch, parser},
@@ -30,8 +31,12 @@ fn error_json(error: &Error) -> serde_json::Value {
 
 /// A reader that has gone away does not change what happened, and so not the exit code.
 fn print(text: &str) -> Result<()> {
-    let mut out = anstream::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    let mut out = std::io::stdout().lock();
+    // Styles are stripped in memory, since on the way out that takes a write for each line.
+    let mut fitted = AutoStream::new(Vec::new(), AutoStream::choice(&out));
+    let written =
+        fitted.write_all(text.as_bytes()).and_then(|()| out.write_all(&fitted.into_inner()));
+    match written.and_then(|()| out.flush()) {
         Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(Error::usage(format!("cannot write the output: {cause}")))
         }
@@ -40,6 +45,7 @@ fn print(text: &str) -> Result<()> {
 }
 
 fn main() -> ExitCode {
+    foreword::exec::keep_freed_memory();
     let parsed = parser().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
     let cli = parsed.unwrap_or_else(|error| {
         if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {

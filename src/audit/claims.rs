@@ -55,7 +55,7 @@ impl Others<'_> {
 
     /// A requirement that never passed is a fault. One that has since lost its standing is not.
     fn requirements(&self, record: &Audited) -> Vec<(bool, Finding)> {
-        let frozen = record.current.iter().filter(|_| record.milestones.freeze.is_some());
+        let frozen = record.milestones.freeze.is_some();
         let remark = |name: &String| {
             let passed =
                 |other: &&Standing| other.verdict == Some((Validity::Valid, Outcome::Pass));
@@ -69,7 +69,7 @@ impl Others<'_> {
                 record.at(LOG, format!("the study requires `{name}`, which {why}")),
             ))
         };
-        frozen.flat_map(|current| &current.study.requires).filter_map(remark).collect()
+        record.requires.iter().filter(|_| frozen).filter_map(remark).collect()
     }
 
     fn misstated(&self, record: &Audited) -> Vec<Finding> {

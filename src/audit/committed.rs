@@ -14,7 +14,7 @@ use super::{Audit, Audited, remark};
 use crate::{
     difference::changes,
     digest::Digest,
-    history::{Finding, LOG, PREREG, VERDICT, WITHDRAWN},
+    history::{Finding, LOG, PREREG, VERDICT, WITHDRAWN, as_text},
     judge::recorded,
     record::strict_json,
     store::{
@@ -61,10 +61,9 @@ impl Chain {
         let logs: Vec<_> = versions.iter().filter(|version| version.file == LOG).cloned().collect();
         let mut chains = Vec::new();
         let lacking = commits::read(project, &logs, |version, bytes| {
-            let text = String::from_utf8_lossy(bytes);
-            let lines = text.trim_start_matches('\u{feff}').lines();
+            let text = as_text(bytes);
             let links: Vec<Link> =
-                lines.filter_map(|line| serde_json::from_str(line).ok()).collect();
+                text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
             chains.push(Self {
                 version: version.clone(),
                 frozen: links.iter().any(|link| link.event == "freeze"),
@@ -257,7 +256,7 @@ fn difference(record: &Audited, version: &Committed, then: &str) -> Option<Findi
         PREREG => {
             let then = Document::parse(&normalise(then)).ok()?;
             (!record.frozen_texts.contains(&then.digest)).then_some(())?;
-            changes(&record.current.as_ref()?.study.document.values, &then.values)
+            changes(&record.resolved()?.document.values, &then.values)
         }
         VERDICT | WITHDRAWN => {
             changes(&strict_json(now).unwrap_or_default(), &strict_json(then).ok()?)
@@ -265,7 +264,7 @@ fn difference(record: &Audited, version: &Committed, then: &str) -> Option<Findi
         _ => {
             let ((now, _), (then, _)) = (parse_rows(now.as_bytes()), parse_rows(then.as_bytes()));
             // A result that a crash tore is cut when the run resumes.
-            let study = &record.current.as_ref()?.study;
+            let study = &record.resolved()?;
             let whole = recorded(study, &then, 0..then.len()).flatten().last()?.rows.end;
             let row = |table: &crate::record::Table, line| {
                 crate::difference::json(&(line < table.len()).then(|| table.row(line)))

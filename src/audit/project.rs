@@ -12,7 +12,7 @@ use super::{Audit, Audited, Options, Remarks, audit_record, claims, committed, j
 use crate::{
     difference::changes,
     error::Result,
-    history::{Current, Finding, LOG},
+    history::{Finding, LOG},
     lease::{self, Standing},
     number::counted,
     pins::{Files, hash_file},
@@ -77,7 +77,8 @@ pub fn audit_project(part: &Part, options: &Options) -> Audit {
 }
 
 fn by_name(studies: impl Iterator<Item = PathBuf>) -> HashMap<OsString, PathBuf> {
-    let present = studies.filter(|file| file.is_file());
+    let present =
+        Vec::from_iter(studies).into_par_iter().with_min_len(64).filter(|file| file.is_file());
     present.filter_map(|file| Some((file.file_stem()?.into(), file))).collect()
 }
 
@@ -124,13 +125,10 @@ fn against_files(record: &mut Audited, project: &Project, file: Option<&Path>) {
         let finding = finding.values("the folder's name", &record.name(), &standing.study);
         return record.remarks.findings.push(finding);
     }
-    let frozen = record.current.as_ref().filter(|_| standing.frozen.is_some());
-    if let Some((frozen, file)) = frozen.zip(file) {
+    if let Some(file) = file.filter(|_| standing.frozen.is_some()) {
         let (name, project) = (standing.study.clone(), project.clone());
-        record
-            .remarks
-            .findings
-            .extend(edits(&StudySource { path: file.into(), name, project }, frozen));
+        let edits = edits(&StudySource { path: file.into(), name, project }, record);
+        record.remarks.findings.extend(edits);
     }
 }
 
@@ -139,8 +137,8 @@ fn note_changed_pins(records: &mut [Audited], root: &Path) {
     /// A model's weights are not worth reading for a note; `--replay` reads them.
     const LARGEST: u64 = 64 << 20;
     let pinned = |record: &Audited| {
-        let frozen = record.current.iter().filter(|_| record.milestones.freeze.is_some());
-        let pins = frozen.flat_map(|current| current.version.pins.values());
+        let frozen = record.version.iter().filter(|_| record.milestones.freeze.is_some());
+        let pins = frozen.flat_map(|version| version.pins.values());
         pins.flat_map(|pin| pin.files.clone()).collect::<Files>()
     };
     let pins: Vec<Files> = records.iter().map(pinned).collect();
@@ -171,16 +169,15 @@ fn note_changed_pins(records: &mut [Audited], root: &Path) {
     }
 }
 
-fn edits(source: &StudySource, frozen: &Current) -> Vec<Finding> {
-    let text = read_text(&source.path, MAX_STUDY_BYTES);
-    if text.is_ok_and(|text| text.as_ref() == Some(&frozen.version.text)) {
-        return Vec::new();
-    }
+fn edits(source: &StudySource, record: &Audited) -> Vec<Finding> {
+    let text = read_text(&source.path, MAX_STUDY_BYTES).ok().flatten();
+    let edited = record.version.as_ref().filter(|frozen| text.as_ref() != Some(&frozen.text));
+    let Some(frozen) = edited.and_then(|_| record.resolved()) else { return Vec::new() };
     let now = match source.document() {
         Ok(now) => now,
         Err(error) => return vec![remark(&source.path, format!("it does not parse: {error}"))],
     };
-    let differences = changes(&now.values, &frozen.study.document.values);
+    let differences = changes(&now.values, &frozen.document.values);
     let placed = |finding: Finding| {
         let path: Vec<_> = finding.field.iter().flat_map(|field| field.split('.')).collect();
         let line = now.text[..now.key_span(&path).start].matches('\n').count() + 1;

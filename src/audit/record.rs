@@ -3,7 +3,6 @@
 use std::{
     panic::catch_unwind,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
 use jiff::Timestamp;
@@ -15,8 +14,9 @@ use crate::{
     error::{Result, shown},
     history::{Current, Finding, LOG, PREREG, Replay, VERDICT, derived_file, replay},
     lease::Standing,
-    record::{EarlierStudy, Entry, Event, Evidence, Outcome, Role, Validity},
+    record::{EarlierStudy, Entry, Event, Evidence, Outcome, Role, Validity, Version},
     store::{Project, is_record, read_record, record_text, signature, staged},
+    study::{Document, Study},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -66,8 +66,11 @@ pub struct Audited {
     pub(super) standing: Option<Standing>,
     #[serde(skip)]
     pub(super) hashes: Vec<Digest>,
+    /// The study's last version, which is much smaller than the study that it resolves to.
     #[serde(skip)]
-    pub(super) current: Option<Arc<Current>>,
+    pub(super) version: Option<Version>,
+    #[serde(skip)]
+    pub(super) requires: Vec<String>,
     /// The hash of each text that `prereg.toml` has had.
     #[serde(skip)]
     pub(super) frozen_texts: Vec<Digest>,
@@ -84,10 +87,12 @@ pub fn audit_record(folder: &Path, project: Option<&Project>, options: &Options)
         let mut audited = blank();
         audited.examine(project, options).map(|()| audited).map_err(|error| error.message)
     };
-    let audited = match is_record(folder) {
-        false => Err("there is no record here".into()),
-        // One record must not keep the others from being audited.
-        true => catch_unwind(audit).unwrap_or(Err("foreword failed on this record".into())),
+    // One record must not keep the others from being audited.
+    let audited = match catch_unwind(audit).unwrap_or(Err("foreword failed on this record".into()))
+    {
+        Ok(audited) if audited.standing.is_some() => Ok(audited),
+        _ if !is_record(folder) => Err("there is no record here".into()),
+        unreadable => unreadable,
     };
     audited.unwrap_or_else(|why| {
         let mut audited = blank();
@@ -121,6 +126,10 @@ fn settled(folder: &Path) -> Result<(Replay, Option<&'static str>)> {
 impl Audited {
     pub(super) fn name(&self) -> Option<&str> {
         self.folder.file_name()?.to_str()
+    }
+
+    pub(super) fn resolved(&self) -> Option<Study> {
+        Current::of(self.version.as_ref()?).ok().map(|current| current.study)
     }
 
     /// A remark about one of the record's files.
@@ -171,7 +180,7 @@ impl Audited {
                     self.milestones.freeze = Some(*seq);
                 }
                 Event::Amendment { version, .. } => {
-                    let text = crate::study::Document::parse(&version.text);
+                    let text = Document::parse(&version.text);
                     self.frozen_texts.extend(text.map(|text| text.digest));
                 }
                 Event::Opening(session) => confirming = session.role == Role::Confirm,
@@ -199,7 +208,10 @@ impl Audited {
         }
         self.study = history.standing.as_ref().map(|standing| standing.study.clone());
         self.withdrawn = history.withdrawal.is_some();
-        (self.standing, self.current) = (history.standing.clone(), history.current.clone());
+        self.standing = history.standing.clone();
+        if let Some(Current { version, study }) = history.current.as_deref() {
+            (self.version, self.requires) = (Some(version.clone()), study.requires.clone());
+        }
         self.hashes = history.hashes.clone();
     }
 

@@ -1,6 +1,6 @@
 //! Copying a `data` arm's rows into the record.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::{Runner, outcomes::Outcomes};
 use crate::{
@@ -133,7 +133,7 @@ impl Runner {
             super::queue::stretches(copy.results.iter().map(|(place, _)| place.position));
         positions.into_iter().for_each(|positions| opened.add(&cohort.units.set(positions)));
         self.record.record(Event::Attempts {
-            arms: [(name.clone(), opened)].into(),
+            arms: BTreeMap::from([(name.as_str().into(), opened)]).into(),
             count: copy.results.len(),
         })?;
         let mut outcomes = Outcomes::new(study, cohort);

@@ -137,10 +137,11 @@ impl Dispatcher {
             stretches
                 .into_iter()
                 .for_each(|positions| units.add(&results.cohort.units.set(positions)));
-            (study.arms[arm].name.to_string(), units)
+            (study.arms[arm].name.clone(), units)
         };
         (count > 0).then(|| {
-            (Event::Attempts { arms: handed.into_iter().map(opened).collect(), count }, jobs)
+            let arms = BTreeMap::from_iter(handed.into_iter().map(opened)).into();
+            (Event::Attempts { arms, count }, jobs)
         })
     }
 

@@ -27,7 +27,7 @@ pub use meter::use_foreword_on_path;
 pub use pool::Pool;
 pub use step::run_step;
 pub use task::{Failure, Job, Outcome, Program, Report, Setup, Task, Unit, Usage};
-pub use unix::Interrupt;
+pub use unix::{Interrupt, keep_freed_memory};
 
 #[cfg(test)]
 mod tests;

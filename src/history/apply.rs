@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Block, Content, Current, Frozen, History, RowsName};
 use crate::{
     judge::{Course, Step, recorded},
-    lease::{Standing, Trace, own_conflicts},
+    lease::{Standing, Traces, own_conflicts},
     record::{
         Amendment, Entry, Event, FORMAT, Gate, Machine, Plan, Refusal, Role, Session, Then,
         Version, Withdrawal,
@@ -24,7 +24,7 @@ pub(super) fn require(condition: bool, otherwise: &str) -> Applied {
 impl History {
     /// Takes the next event. The chain moves on even if the event is out of order, so that an audit
     /// can report what follows it too. Returns what the journal should keep.
-    pub fn apply(&mut self, entry: &Entry) -> Applied<Vec<Trace>> {
+    pub fn apply(&mut self, entry: &Entry) -> Applied<Traces> {
         let applied = self.transition(entry);
         self.hashes.push(entry.hash);
         let traces = self.standing.as_mut().map(|standing| standing.follow(entry));
@@ -70,7 +70,7 @@ impl History {
                     .as_ref()
                     .filter(|frozen| frozen.course.awaits_gate)
                     .map(|_| Course::pilot_units(&current.study));
-                for (name, units) in arms {
+                for (name, units) in arms.iter() {
                     let arm =
                         current.study.arm_index(name).filter(|_| self.pins.contains_key(name));
                     let arm =
@@ -175,7 +175,7 @@ impl History {
             .version
             .pins
             .iter()
-            .map(|(arm, pin)| (arm.clone(), Arc::new(pin.clone())))
+            .map(|(arm, pin)| (arm.into(), Arc::new(pin.clone())))
             .collect();
         let present = current.version.pins.iter().filter(|(_, pin)| pin.data.is_some());
         self.data_seen_before_opening.extend(present.map(|(arm, _)| arm.clone()));
@@ -283,20 +283,19 @@ impl History {
     }
 
     fn push_block(&mut self, arm: &str, role: Role, content: Content) {
+        if role != Role::Confirm {
+            self.refused = None;
+        }
+        let pin = &self.pins[arm];
+        let last = self.blocks.iter_mut().rfind(|block| Arc::ptr_eq(&block.pin, pin));
+        if last.is_some_and(|last| last.content.absorb(&content)) {
+            return;
+        }
         let open = self.current.as_ref().zip(self.session.as_ref());
         let units = open.and_then(|(current, session)| {
             Some(current.study.cohort(&session.cohort)?.units.clone())
         });
-        self.blocks.push(Block {
-            arm: arm.into(),
-            role,
-            pin: self.pins[arm].clone(),
-            units,
-            content,
-        });
-        if role != Role::Confirm {
-            self.refused = None;
-        }
+        self.blocks.push(Block { arm: arm.into(), role, pin: pin.clone(), units, content });
     }
 
     fn take_rows(&mut self, name: &str, lines: usize) -> Applied {

@@ -28,7 +28,7 @@ pub fn review(study: &Study) -> Review {
 }
 
 impl Current {
-    pub(super) fn of(version: &Version) -> Applied<Self> {
+    pub fn of(version: &Version) -> Applied<Self> {
         let mut recorded = |cohort: &str, _: Request| {
             version
                 .listings

@@ -16,7 +16,7 @@ pub use finding::Finding;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use jiff::Timestamp;
-pub use replay::{Replay, RowsFile, Stored, parse_log, replay};
+pub use replay::{Replay, RowsFile, Stored, as_text, parse_log, replay};
 
 use crate::{
     digest::Digest,
@@ -62,7 +62,7 @@ impl RowsName {
     }
 }
 
-/// Results that one event recorded.
+/// Results that an arm gave one after another, under one version of the study.
 #[derive(Debug)]
 struct Block {
     arm: Name,
@@ -78,6 +78,21 @@ struct Block {
 enum Content {
     Rows { table: usize, lines: Range<usize> },
     Failed { units: Vec<UnitId>, condition: Row },
+}
+
+impl Content {
+    /// Takes in the lines that come next in its file, unless it is long enough to be a thread's share.
+    fn absorb(&mut self, next: &Self) -> bool {
+        match (self, next) {
+            (Self::Rows { table, lines }, Self::Rows { table: same, lines: more })
+                if table == same && lines.end == more.start && lines.len() < 1024 =>
+            {
+                lines.end = more.end;
+                true
+            }
+            _ => false,
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -105,15 +120,15 @@ pub struct History {
     pub data_files: BTreeMap<String, Digest>,
     pub attempts: Attempts,
     blocks: Vec<Block>,
-    pins: BTreeMap<String, Arc<ArmPin>>,
+    pins: BTreeMap<Name, Arc<ArmPin>>,
     /// What each arm has been handed since the last opening.
-    attempted: BTreeMap<String, UnitSet>,
+    attempted: BTreeMap<Name, UnitSet>,
     /// Every pilot cohort that was ever opened.
     pilots: Vec<Cohort>,
     /// The version that the last refusal was of, until the next gate shows what changed.
     last_refused: Option<Arc<Current>>,
     data_seen_before_opening: IndexSet<String>,
-    spent: BTreeMap<String, ArmSpent>,
+    spent: BTreeMap<Name, ArmSpent>,
     started: Option<Timestamp>,
 }
 
@@ -174,9 +189,9 @@ pub fn derived_file(event: &Event) -> Option<&'static str> {
     }
 }
 
-/// The hash of some lines of a rows file, and those lines as they are written.
-pub fn seal_rows(table: &Table, lines: Range<usize>) -> (Digest, Vec<u8>) {
-    let mut text = Vec::with_capacity(256);
-    table.write(lines, &[], &mut text);
-    (Digest::of_bytes(&text), text)
+/// Adds some lines of a rows file to `text` as they are written, and returns their hash.
+pub fn seal_rows(table: &Table, lines: Range<usize>, text: &mut Vec<u8>) -> Digest {
+    let start = text.len();
+    table.write(lines, &[], text);
+    Digest::of_bytes(&text[start..])
 }

@@ -1,5 +1,7 @@
 //! A record's files to its history, with every hash and decision checked on the way.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
@@ -16,7 +18,8 @@ use crate::{
 /// A record's folder, as it was read.
 #[derive(Debug, Default)]
 pub struct Stored {
-    pub log: String,
+    /// Its bytes, since it can be read as text where it lies.
+    pub log: Vec<u8>,
     pub rows: Vec<RowsFile>,
     pub prereg: Option<String>,
     pub verdict: Option<String>,
@@ -47,10 +50,19 @@ pub struct Replay {
     pub reworded: Vec<Finding>,
 }
 
+/// Bytes that are not text become a mark that no hash matches; a crash can cut a character in two.
+pub fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
 /// The log's lines with their numbers. A last line that a crash cut short is left out.
 pub fn parse_log(log: &str) -> Vec<(usize, &str, Result<Entry, serde_json::Error>)> {
-    let lines: Vec<_> =
-        (1..).zip(log.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
+    let mut start = 0;
+    let lines = memchr::memchr_iter(b'\n', log.as_bytes()).chain([log.len()]).map(|end| {
+        let line = &log[std::mem::replace(&mut start, end + 1)..end];
+        line.strip_suffix('\r').unwrap_or(line)
+    });
+    let lines: Vec<_> = (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()).collect();
     let parse = |(number, line)| (number, line, Entry::parse(line));
     let mut lines: Vec<_> = lines.into_par_iter().with_min_len(1024).map(parse).collect();
     if !log.ends_with('\n') {
@@ -67,8 +79,11 @@ pub fn replay(stored: Stored) -> Replay {
         replay.history.tables[index] = table;
         faults.push(fault);
     }
-    let (mut blocks, lines) = (Vec::new(), parse_log(&stored.log));
+    let log = as_text(&stored.log);
+    let lines = parse_log(&log);
+    let mut blocks = Vec::with_capacity(lines.len());
     replay.entries.reserve(lines.len());
+    replay.history.hashes.reserve(lines.len());
     for (number, line, entry) in lines {
         match entry {
             Ok(entry) => replay.follow(number, line, entry, &mut blocks),
@@ -221,9 +236,11 @@ impl Replay {
 
     fn check_rows(&mut self, blocks: &[Sealed], faults: &[Option<String>]) {
         let history = &self.history;
-        let edited = blocks.par_iter().with_min_len(16).filter_map(|(index, lines, recorded)| {
+        let differing = |text: &mut Vec<u8>, (index, lines, recorded): &Sealed| {
             let table = &history.tables[*index];
-            let (found, _) = (lines.end <= table.len()).then(|| seal_rows(table, lines.clone()))?;
+            text.clear();
+            let found =
+                (lines.end <= table.len()).then(|| seal_rows(table, lines.clone(), text))?;
             let field = || match lines.len() {
                 1 => "the hash of this line".into(),
                 _ => format!("the hash of lines {} to {}", lines.start + 1, lines.end),
@@ -233,8 +250,9 @@ impl Replay {
                     .at_line(lines.start + 1)
             };
             (found != *recorded).then(|| finding().values(&field(), &found, recorded))
-        });
-        self.findings.par_extend(edited);
+        };
+        let edited = blocks.par_iter().with_min_len(16).map_init(Vec::new, differing);
+        self.findings.par_extend(edited.flatten_iter());
         for (index, name) in history.names.iter().enumerate() {
             let (lines, committed) = (history.tables[index].len(), history.committed[index]);
             // Past what the log accounts for, an unfinished record may hold what a crash left.

@@ -8,6 +8,7 @@ use std::{
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::value::{Name, UnitId};
 
@@ -15,7 +16,7 @@ use crate::value::{Name, UnitId};
 #[serde(from = "Written", into = "Written")]
 pub struct UnitSet {
     /// Ascending, with a gap between each two. Repetitions are kept here too.
-    seeds: Vec<Range<u64>>,
+    seeds: SmallVec<[Range<u64>; 1]>,
     items: BTreeSet<Name>,
 }
 
@@ -54,7 +55,9 @@ impl From<UnitSet> for Written {
 
 impl UnitSet {
     pub fn range(range: Range<u64>) -> Self {
-        Self::ranges(std::iter::once(range))
+        let mut set = Self::default();
+        set.insert_range(range);
+        set
     }
 
     pub fn ranges(ranges: impl IntoIterator<Item = Range<u64>>) -> Self {
@@ -63,6 +66,10 @@ impl UnitSet {
         let mut set = Self::default();
         ranges.into_iter().for_each(|range| set.insert_range(range));
         set
+    }
+
+    pub fn of_items(items: BTreeSet<Name>) -> Self {
+        Self { items, ..Self::default() }
     }
 
     pub fn seeds(&self) -> &[Range<u64>] {
@@ -99,17 +106,18 @@ impl UnitSet {
         }
     }
 
-    pub fn insert_range(&mut self, mut range: Range<u64>) {
+    pub fn insert_range(&mut self, range: Range<u64>) {
         if range.is_empty() {
             return;
         }
         let first = self.seeds.partition_point(|own| own.end < range.start);
         let end = self.seeds.partition_point(|own| own.start <= range.end);
-        if first < end {
-            range =
-                range.start.min(self.seeds[first].start)..range.end.max(self.seeds[end - 1].end);
+        if first == end {
+            return self.seeds.insert(first, range);
         }
-        self.seeds.splice(first..end, std::iter::once(range));
+        self.seeds[first] =
+            range.start.min(self.seeds[first].start)..range.end.max(self.seeds[end - 1].end);
+        self.seeds.drain(first + 1..end);
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -126,7 +134,7 @@ impl UnitSet {
     }
 
     pub fn minus(&self, other: &Self) -> Self {
-        let mut left = Self { seeds: Vec::new(), items: &self.items - &other.items };
+        let mut left = Self::of_items(&self.items - &other.items);
         for range in &self.seeds {
             let mut start = range.start;
             for met in other.meeting(range) {

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
 
 use super::{Holdings, UnitSet};
 use crate::{
     digest::Digest,
     record::{EarlierStudy, Entry, Event, Outcome, Role, Validity, Version},
+    value::Name,
 };
 
 /// The part of an event that other studies need. The journal is made of these.
@@ -23,10 +25,13 @@ pub enum Trace {
     Withdrawn,
 }
 
+/// Those of one event, which mostly has one or none.
+pub type Traces = SmallVec<[Trace; 1]>;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Opened {
     /// Repetitions have no space.
-    pub space: Option<String>,
+    pub space: Option<Name>,
     pub role: Role,
     pub reuse: bool,
     /// When the first of these was opened.
@@ -92,7 +97,7 @@ impl Standing {
     }
 
     /// Follows the log by one event, and returns what the journal should keep of it.
-    pub fn follow(&mut self, entry: &Entry) -> Vec<Trace> {
+    pub fn follow(&mut self, entry: &Entry) -> Traces {
         self.head = (entry.seq, entry.hash);
         let time = entry.time;
         let lease = |version: &Version| Trace::Lease {
@@ -104,26 +109,27 @@ impl Standing {
             |supersedes: &Vec<String>| Trace::Frozen { time, supersedes: supersedes.clone() };
         let traces = match &entry.event {
             Event::Opening(session) => {
-                let (space, role, reuse) = (session.space.clone(), session.role, session.reuse);
+                let (space, role, reuse) =
+                    (session.space.as_ref().map(Name::from), session.role, session.reuse);
                 self.opening = Some(Opened { space, role, reuse, time, units: UnitSet::default() });
-                Vec::new()
+                Traces::new()
             }
             Event::Attempts { arms, .. } => {
-                Vec::from_iter(self.opening.clone().map(|mut opened| {
-                    arms.values().for_each(|units| opened.units.add(units));
+                Traces::from_iter(self.opening.clone().map(|mut opened| {
+                    arms.iter().for_each(|(_, units)| opened.units.add(units));
                     Trace::Opened(opened)
                 }))
             }
-            Event::Draft(version) => vec![lease(version)],
-            Event::Freeze { supersedes, .. } => vec![frozen(supersedes)],
+            Event::Draft(version) => smallvec![lease(version)],
+            Event::Freeze { supersedes, .. } => smallvec![frozen(supersedes)],
             Event::Amendment { version, supersedes, .. } => {
-                vec![lease(version), frozen(supersedes)]
+                smallvec![lease(version), frozen(supersedes)]
             }
             Event::Verdict { validity, outcome, .. } => {
-                vec![Trace::Verdict { validity: *validity, outcome: *outcome }]
+                smallvec![Trace::Verdict { validity: *validity, outcome: *outcome }]
             }
-            Event::Withdrawal { .. } => vec![Trace::Withdrawn],
-            _ => Vec::new(),
+            Event::Withdrawal { .. } => smallvec![Trace::Withdrawn],
+            _ => Traces::new(),
         };
         traces.iter().for_each(|trace| self.apply(trace));
         traces

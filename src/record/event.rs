@@ -13,7 +13,7 @@ use crate::{
     difference::json,
     digest::{Digest, Hasher},
     lease::UnitSet,
-    value::{Row, Value},
+    value::{Name, Row, Value},
 };
 
 /// One line of a study's log.
@@ -50,7 +50,8 @@ pub enum Event {
     },
     /// Units about to be handed to each arm. They are opened from here on.
     Attempts {
-        arms: BTreeMap<String, UnitSet>,
+        #[schemars(with = "BTreeMap<String, UnitSet>")]
+        arms: Handed,
         count: usize,
     },
     /// A `data` file as it was when its rows were copied.
@@ -60,7 +61,8 @@ pub enum Event {
     },
     /// The next `lines` lines of this arm's rows file.
     Rows {
-        arm: String,
+        #[schemars(with = "String")]
+        arm: Name,
         lines: usize,
         rows: Digest,
     },
@@ -117,6 +119,34 @@ pub enum Event {
     Withdrawal {
         reason: String,
     },
+}
+
+/// Units by arm, in the order of the arms' names. A log holds many, so this is no tree.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "BTreeMap<Name, UnitSet>", into = "BTreeMap<Name, UnitSet>")]
+pub struct Handed(Vec<(Name, UnitSet)>);
+
+impl Handed {
+    /// `None` if the names are out of order, or one is given twice.
+    pub fn new(arms: Vec<(Name, UnitSet)>) -> Option<Self> {
+        arms.is_sorted_by(|a, b| a.0 < b.0).then_some(Self(arms))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &(Name, UnitSet)> {
+        self.0.iter()
+    }
+}
+
+impl From<BTreeMap<Name, UnitSet>> for Handed {
+    fn from(arms: BTreeMap<Name, UnitSet>) -> Self {
+        Self(arms.into_iter().collect())
+    }
+}
+
+impl From<Handed> for BTreeMap<Name, UnitSet> {
+    fn from(arms: Handed) -> Self {
+        arms.0.into_iter().collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -9,7 +9,7 @@ mod table;
 mod verdict;
 mod version;
 
-pub use event::{Closing, Entry, Event, Session, Then, strict_json};
+pub use event::{Closing, Entry, Event, Handed, Session, Then, strict_json};
 pub use machine::Machine;
 pub use mode::Mode;
 pub use plan::{ArmPlan, Boundary, Cost, Gate, GatedBound, Plan, Projection};

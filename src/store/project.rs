@@ -93,10 +93,10 @@ impl Project {
     /// The same, without a look at those that are `known`.
     pub fn records_but(results: &Path, known: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         let entries = fs::read_dir(results).into_iter().flatten().flatten();
-        let mut records: Vec<_> = entries
-            .map(|entry| entry.path())
-            .filter(|path| !known(path) && is_record(path))
-            .collect();
+        let unknown: Vec<_> =
+            entries.map(|entry| entry.path()).filter(|path| !known(path)).collect();
+        let mut records: Vec<_> =
+            unknown.into_par_iter().with_min_len(64).filter(|path| is_record(path)).collect();
         records.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         records
     }

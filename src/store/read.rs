@@ -13,7 +13,7 @@ use super::files::{decoded, open_if_present};
 use crate::{
     digest::Digest,
     error::{Error, Result},
-    history::{LOG, PREREG, RowsFile, RowsName, Stored, VERDICT, WITHDRAWN, parse_log},
+    history::{LOG, PREREG, RowsFile, RowsName, Stored, VERDICT, WITHDRAWN, as_text, parse_log},
     lease::Standing,
     record::{Entry, Table},
 };
@@ -34,12 +34,17 @@ fn open_plain(path: &Path) -> io::Result<Option<(File, usize)>> {
     }
 }
 
-/// Bytes that are not text become a mark that no hash matches; a crash can cut a character in two.
 pub fn record_text(path: &Path) -> Result<Option<String>> {
-    let read = |(mut file, _): (File, usize)| {
+    Ok(record_bytes(path)?.map(|bytes| as_text(&bytes).into_owned()))
+}
+
+fn record_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
+    let read = |(file, length): (File, usize)| {
         let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
-        Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+        bytes.try_reserve_exact(length + 1)?;
+        // `take` keeps the file from being asked its length again.
+        file.take(u64::MAX).read_to_end(&mut bytes)?;
+        Ok(bytes)
     };
     open_plain(path).and_then(|file| file.map(read).transpose()).map_err(Error::io("read", path))
 }
@@ -47,8 +52,9 @@ pub fn record_text(path: &Path) -> Result<Option<String>> {
 /// A run writes rows, then the log, then the files that the log determines. Reading in the other
 /// order, this never sees the one without what it rests on.
 pub fn read_record(folder: &Path) -> Result<Stored> {
-    let [withdrawn, verdict, prereg, log] =
-        [WITHDRAWN, VERDICT, PREREG, LOG].map(|file| record_text(&folder.join(file)));
+    let [withdrawn, verdict, prereg] =
+        [WITHDRAWN, VERDICT, PREREG].map(|file| record_text(&folder.join(file)));
+    let log = record_bytes(&folder.join(LOG));
     let entries = |folder: &Path| {
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
     };

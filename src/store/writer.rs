@@ -145,9 +145,8 @@ impl Writer {
                 ));
             }
             if whole > committed {
-                let (rows, _) = seal_rows(table, committed..whole);
-                let event =
-                    Event::Rows { arm: name.arm.to_string(), lines: whole - committed, rows };
+                let rows = seal_rows(table, committed..whole, &mut Vec::new());
+                let event = Event::Rows { arm: name.arm.clone(), lines: whole - committed, rows };
                 self.record(event)
                     .map_err(|error| damaged(&self.folder, &format!("{}: {error}", name.path())))?;
             }
@@ -211,8 +210,8 @@ impl Writer {
         let table = &mut self.history.tables[index];
         let start = table.len();
         rows.for_each(|row| table.push(&row));
-        let (lines, (hash, text)) = (table.len() - start, seal_rows(table, start..table.len()));
-        self.unsynced_rows.entry(index).or_default().extend(text);
+        let text = self.unsynced_rows.entry(index).or_default();
+        let (lines, hash) = (table.len() - start, seal_rows(table, start..table.len(), text));
         self.record(Event::Rows { arm: arm.into(), lines, rows: hash })
     }
 

@@ -11,6 +11,16 @@ pub use inspect::Family;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 pub use signals::{Interrupt, interrupted};
 
+/// Keeps glibc from giving memory back to the system after each record, only to fault it in again
+/// for the next. Arms do not inherit this.
+pub fn keep_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    for (option, bytes) in [(libc::M_TRIM_THRESHOLD, 8 << 20), (libc::M_MMAP_THRESHOLD, 4 << 20)] {
+        // SAFETY: it takes no pointer, and `main` calls this before it starts a thread.
+        unsafe { libc::mallopt(option, bytes) };
+    }
+}
+
 /// Raises the limit on open files, if it must and may, to leave room for `count` more.
 pub fn make_room_for_files(count: usize) {
     let limit = getrlimit(Resource::Nofile);
