@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::covariate::Regression;
 use super::formula::Formula;
-use super::generator::{Mulberry32, SplitMix64, Stream};
+use super::generator::{Mulberry32, SplitMix64, Stream, below};
 use super::method::{NoBound, Settings, Side, finite};
 use super::moments::sum;
 use super::sample::{Part, Sample, sampled_units};
@@ -102,9 +102,16 @@ fn sum_lanes(values: &[f64], stream: impl Stream, first: u64) -> [f64; LANES] {
                 None => cold_path(),
             }
         }
-        for (index, stream) in indices.iter_mut().zip(&mut streams) {
-            (*index, *stream) = (stream.index(0, n), stream.ahead(1));
+        let mut draws = [0_u32; LANES];
+        for (draw, stream) in draws.iter_mut().zip(&mut streams) {
+            (*draw, *stream) = (stream.first(), stream.ahead(1));
         }
+        // Taken two to a word, the draws need no shuffling to be widened for their products.
+        let mut pairs: [u64; LANES / 2] = bytemuck::cast(draws);
+        for pair in &mut pairs {
+            *pair = below(n, *pair & 0xffff_ffff) | below(n, *pair >> 32) << 32;
+        }
+        *indices = bytemuck::cast(pairs);
     }
     sums
 }

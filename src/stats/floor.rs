@@ -111,7 +111,7 @@ impl Spread {
         let scaled = |units: f64, floor: f64| {
             (units * (floor / distance) * (floor / distance)).clamp(2.0, MOST_UNITS as f64)
         };
-        let near = scaled(goal.planned as f64, floor).round() as usize;
+        let near = (scaled(goal.planned as f64, floor).round() as usize).max(self.least_units);
         let at_near = floor_at(near);
         let guess = scaled(near as f64, at_near);
         Floor {

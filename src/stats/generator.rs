@@ -15,8 +15,14 @@ pub trait Stream: Copy + Sync {
     /// The draw at `position`, as an index below `n`.
     #[inline(always)]
     fn index(self, position: u64, n: u32) -> u32 {
-        ((u64::from(self.at(position)) * u64::from(n)) >> 32) as u32
+        below(n, self.at(position).into()) as u32
     }
+}
+
+/// A draw of 32 bits, as an index below `n`.
+#[inline(always)]
+pub fn below(n: u32, draw: u64) -> u64 {
+    (draw * u64::from(n)) >> 32
 }
 
 /// Tommy Ettinger's generator. Its period is 2³².
