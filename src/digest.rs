@@ -4,10 +4,10 @@ use std::{borrow::Cow, fmt, str::FromStr};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use serde_json::Value as Json;
+
 use sha2::{Digest as _, Sha256};
 
-use crate::{canonical::canonical, difference::json};
+use crate::canonical::canonical;
 
 /// A SHA-256 hash, written `sha256:` and 64 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,10 +22,6 @@ impl Digest {
 
     /// The hash of a value's canonical JSON.
     pub fn of(value: &impl Serialize) -> Self {
-        Self::of_json(&json(value))
-    }
-
-    pub fn of_json(value: &Json) -> Self {
         Self::of_bytes(&canonical(value))
     }
 

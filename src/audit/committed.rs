@@ -14,9 +14,9 @@ use super::{Audit, Audited, remark};
 use crate::{
     difference::changes,
     digest::Digest,
-    history::{Finding, LOG, PREREG, VERDICT, WITHDRAWN, as_text},
+    history::{Finding, LOG, PREREG, VERDICT, WITHDRAWN},
     judge::recorded,
-    record::strict_json,
+    record::{as_text, lines_of, strict_json},
     store::{
         Project,
         commits::{self, Committed, Reach},
@@ -63,7 +63,7 @@ impl Chain {
         let lacking = commits::read(project, &logs, |version, bytes| {
             let text = as_text(bytes);
             let links: Vec<Link> =
-                text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+                lines_of(&text).filter_map(|(_, line)| serde_json::from_str(line).ok()).collect();
             chains.push(Self {
                 version: version.clone(),
                 frozen: links.iter().any(|link| link.event == "freeze"),

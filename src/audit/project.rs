@@ -11,11 +11,12 @@ use rayon::prelude::*;
 use super::{Audit, Audited, Options, Remarks, audit_record, claims, committed, journal, remark};
 use crate::{
     difference::changes,
+    digest::Digest,
     error::Result,
     history::{Finding, LOG},
     lease::{self, Standing},
     number::counted,
-    pins::{Files, hash_file},
+    pins::hash_file,
     store::{Project, Remembered, StudySource, read_text},
     study::MAX_STUDY_BYTES,
 };
@@ -56,16 +57,19 @@ pub fn audit_project(part: &Part, options: &Options) -> Audit {
         (all(), past.join().expect("reading git's output does not panic"))
     });
     audit.records = records;
-    let known =
-        remembered.and_then(|all| Ok((standings(project, all.clone(), &audit.records)?, all)));
+    let (known, changed_pins) = rayon::join(
+        || remembered.and_then(|all| Ok((standings(project, all.clone(), &audit.records)?, all))),
+        || options.replay.is_none().then(|| changed_pins(&audit.records, &project.root)),
+    );
+    for (record, note) in audit.records.iter_mut().zip(changed_pins.into_iter().flatten()) {
+        record.remarks.notes.extend(note);
+    }
     let (standings, remembered) = known.unwrap_or_else(|error| {
         let message = format!("the leases and the journal were not checked: {}", error.message);
         audit.remarks.findings.push(remark(&project.root, message));
         Default::default()
     });
-    if options.replay.is_none() {
-        note_changed_pins(&mut audit.records, &project.root);
-    }
+
     claims::compare(&mut audit.records, &standings);
     let names: BTreeSet<_> = audit.records.iter().filter_map(|own| own.study.as_deref()).collect();
     let clashing = clashes(project, &standings, |name| names.contains(name));
@@ -133,15 +137,13 @@ fn against_files(record: &mut Audited, project: &Project, file: Option<&Path>) {
 }
 
 /// Code moves on after a study, so this is only a note. Each file is hashed once for all records.
-fn note_changed_pins(records: &mut [Audited], root: &Path) {
+fn changed_pins(records: &[Audited], root: &Path) -> Vec<Option<Finding>> {
     /// A model's weights are not worth reading for a note; `--replay` reads them.
     const LARGEST: u64 = 64 << 20;
-    let pinned = |record: &Audited| {
+    fn pinned(record: &Audited) -> impl Iterator<Item = (&String, &Digest)> {
         let frozen = record.version.iter().filter(|_| record.milestones.freeze.is_some());
-        let pins = frozen.flat_map(|version| version.pins.values());
-        pins.flat_map(|pin| pin.files.clone()).collect::<Files>()
-    };
-    let pins: Vec<Files> = records.iter().map(pinned).collect();
+        frozen.flat_map(|version| version.pins.values()).flat_map(|pin| &pin.files)
+    }
     let hash = |file| {
         let path = root.join(file);
         match path.metadata() {
@@ -150,23 +152,23 @@ fn note_changed_pins(records: &mut [Audited], root: &Path) {
             _ => Some((file, None)),
         }
     };
-    let files: BTreeSet<&String> = pins.iter().flat_map(Files::keys).collect();
+    let files: HashSet<&String> = records.iter().flat_map(pinned).map(|(file, _)| file).collect();
     let now: HashMap<_, _> = files.into_par_iter().filter_map(hash).collect();
-    for (record, pins) in records.iter_mut().zip(&pins) {
-        let changed = pins
-            .iter()
+    let note = |record: &Audited| {
+        let changed = pinned(record)
             .filter(|(file, hash)| now.get(file).is_some_and(|now| *now != Some(**hash)));
-        let changed: Vec<_> = changed.map(|(file, _)| file).collect();
-        if let [first, others @ ..] = &changed[..] {
-            let more = if others.is_empty() {
-                String::new()
-            } else {
-                format!(" and {}", counted(others.len(), "other"))
-            };
-            let message = format!("changed or gone since it was pinned: {first}{more}");
-            record.remarks.notes.push(remark(&record.folder, message));
-        }
-    }
+        let changed = BTreeSet::from_iter(changed.map(|(file, _)| file));
+        let changed = Vec::from_iter(changed);
+        let (first, others) = changed.split_first()?;
+        let more = if others.is_empty() {
+            String::new()
+        } else {
+            format!(" and {}", counted(others.len(), "other"))
+        };
+        let message = format!("changed or gone since it was pinned: {first}{more}");
+        Some(remark(&record.folder, message))
+    };
+    records.iter().map(note).collect()
 }
 
 fn edits(source: &StudySource, record: &Audited) -> Vec<Finding> {

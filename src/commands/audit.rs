@@ -56,12 +56,15 @@ pub fn audit(args: Args) -> Result<Output> {
         fields["clean"] = record.remarks.findings.is_empty().into();
         fields
     };
-    let records: Vec<_> = audit.records.iter().map(record).collect();
-    let output = Output {
+    let (records, page): (Vec<_>, _) =
+        rayon::join(|| audit.records.iter().map(record).collect(), || text(&audit, findings.len()));
+    let mut output = Output {
         status: if findings.is_empty() { Status::Success } else { Status::Differs },
-        text: text(&audit, findings.len()) + &github("audit", annotations),
-        json: json!({ "clean": findings.is_empty(), "records": records, "findings": findings, "notes": notes }),
+        text: page + &github("audit", annotations),
+        json: json!({ "clean": findings.is_empty(), "records": null, "findings": findings, "notes": notes }),
     };
+    // The macro would copy them.
+    output.json["records"] = records.into();
     // The output need not wait for this.
     rayon::spawn(move || drop(audit));
     Ok(output)

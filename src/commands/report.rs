@@ -12,9 +12,9 @@ use serde_json::{Value as Json, json};
 use super::Output;
 use crate::{
     error::{Error, Result, Status, shown, typed},
-    history::{LOG, PREREG, Replay, VERDICT, WITHDRAWN, parse_log, replay},
+    history::{LOG, PREREG, Replay, VERDICT, WITHDRAWN, replay},
     lease::{self, Standing},
-    record::{Entry, Event},
+    record::{Entry, Event, parse_log},
     report::{
         self, Listed, Report, State, Subject,
         text::{Page, Tone},
@@ -225,7 +225,7 @@ fn title(file: &Path) -> Option<String> {
 fn is_refused(record: &Path) -> bool {
     let log = fs::read(record.join(LOG)).unwrap_or_default();
     let log = String::from_utf8_lossy(&log);
-    let last = parse_log(&log).into_iter().rev().find_map(|(.., entry)| match entry.ok()? {
+    let last = parse_log(&log).rev().find_map(|(.., entry)| match entry.ok()? {
         Entry { event: Event::Refusal { .. }, .. } => Some(true),
         Entry { event: Event::Amendment { plan: Some(_), .. }, .. } => None,
         _ => Some(false),

@@ -16,7 +16,7 @@ pub use finding::Finding;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use jiff::Timestamp;
-pub use replay::{Replay, RowsFile, Stored, as_text, parse_log, replay};
+pub use replay::{Replay, RowsFile, Stored, replay};
 
 use crate::{
     digest::Digest,

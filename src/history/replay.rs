@@ -1,7 +1,5 @@
 //! A record's files to its history, with every hash and decision checked on the way.
 
-use std::borrow::Cow;
-
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
@@ -11,7 +9,7 @@ use crate::{
     difference::{Change, changes, json, pretty},
     digest::Digest,
     gate,
-    record::{Entry, Event, Table, Verdict, strict_json},
+    record::{Entry, Event, Table, Verdict, as_text, parse_log, strict_json},
     study::{Document, normalise},
 };
 
@@ -48,27 +46,6 @@ pub struct Replay {
     pub stale: Vec<Finding>,
     /// The verdict's sentences that this version would word differently.
     pub reworded: Vec<Finding>,
-}
-
-/// Bytes that are not text become a mark that no hash matches; a crash can cut a character in two.
-pub fn as_text(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
-}
-
-/// The log's lines with their numbers. A last line that a crash cut short is left out.
-pub fn parse_log(log: &str) -> Vec<(usize, &str, Result<Entry, serde_json::Error>)> {
-    let mut start = 0;
-    let lines = memchr::memchr_iter(b'\n', log.as_bytes()).chain([log.len()]).map(|end| {
-        let line = &log[std::mem::replace(&mut start, end + 1)..end];
-        line.strip_suffix('\r').unwrap_or(line)
-    });
-    let lines: Vec<_> = (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()).collect();
-    let parse = |(number, line)| (number, line, Entry::parse(line));
-    let mut lines: Vec<_> = lines.into_par_iter().with_min_len(1024).map(parse).collect();
-    if !log.ends_with('\n') {
-        lines.pop_if(|(.., entry)| entry.is_err());
-    }
-    lines
 }
 
 pub fn replay(stored: Stored) -> Replay {
@@ -336,7 +313,7 @@ impl Replay {
         else {
             return;
         };
-        let hash = Digest::of_json(&written);
+        let hash = Digest::of(&written);
         if hash != logged {
             self.stale.push(
                 Finding::new(VERDICT, "differs from the log's").values("its hash", &hash, &logged),

@@ -68,10 +68,6 @@ impl UnitSet {
         set
     }
 
-    pub fn of_items(items: BTreeSet<Name>) -> Self {
-        Self { items, ..Self::default() }
-    }
-
     pub fn seeds(&self) -> &[Range<u64>] {
         &self.seeds
     }
@@ -120,6 +116,10 @@ impl UnitSet {
         self.seeds.drain(first + 1..end);
     }
 
+    pub fn insert_item(&mut self, item: Name) {
+        self.items.insert(item);
+    }
+
     pub fn add(&mut self, other: &Self) {
         other.seeds.iter().for_each(|range| self.insert_range(range.clone()));
         self.items.extend(other.items.iter().cloned());
@@ -134,7 +134,7 @@ impl UnitSet {
     }
 
     pub fn minus(&self, other: &Self) -> Self {
-        let mut left = Self::of_items(&self.items - &other.items);
+        let mut left = Self { items: &self.items - &other.items, ..Self::default() };
         for range in &self.seeds {
             let mut start = range.start;
             for met in other.meeting(range) {

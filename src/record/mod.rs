@@ -6,6 +6,7 @@ mod mode;
 mod plan;
 mod routine;
 mod table;
+mod text;
 mod verdict;
 mod version;
 
@@ -14,6 +15,7 @@ pub use machine::Machine;
 pub use mode::Mode;
 pub use plan::{ArmPlan, Boundary, Cost, Gate, GatedBound, Plan, Projection};
 pub use table::{ROW_COUNT, Table};
+pub use text::{as_text, lines_of, parse_log};
 pub use verdict::*;
 pub use version::{ArmPin, Listing, Listings, Pins, Role, Version};
 

@@ -1,93 +1,113 @@
 //! Reading a log's line. Nearly all are `attempts` or `rows` just as [`Entry::seal`] wrote them, and
 //! those are matched in one pass. Any other spelling of them is left to the derived reader.
 
-use std::ops::Range;
+use std::str::FromStr;
 
-use winnow::{
-    Parser,
-    ascii::dec_uint,
-    combinator::{alt, delimited, preceded, separated, separated_pair, seq},
-    error::EmptyError,
-    stream::Accumulate,
-    token::{take_till, take_until},
-};
+use jiff::{Timestamp, civil::DateTime, tz::Offset};
 
 use super::{Entry, Event, Handed};
 use crate::{digest::Digest, lease::UnitSet, value::Name};
 
-type Matched<T> = Result<T, EmptyError>;
-
-/// A string with no escape in it.
-fn name(input: &mut &str) -> Matched<Name> {
-    delimited('"', take_till(0.., ('"', '\\', ..' ')), '"').output_into().parse_next(input)
-}
-
-fn digest(input: &mut &str) -> Matched<Digest> {
-    let written;
-    (written, *input) = input.split_at_checked(Digest::WRITTEN_LEN + 2).ok_or(EmptyError)?;
-    let text = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    text.and_then(|text| text.parse().ok()).ok_or(EmptyError)
-}
-
-fn seeds(input: &mut &str) -> Matched<Range<u64>> {
-    let (count, start): (u64, u64) =
-        seq!(_: "{\"count\":", dec_uint, _: ",\"start\":", dec_uint, _: '}').parse_next(input)?;
-    Ok(start..start.saturating_add(count))
-}
-
-impl Accumulate<Range<u64>> for UnitSet {
-    fn initial(_: Option<usize>) -> Self {
-        Self::default()
-    }
-
-    fn accumulate(&mut self, seeds: Range<u64>) {
-        self.insert_range(seeds);
-    }
-}
-
-fn units(input: &mut &str) -> Matched<UnitSet> {
-    let seeds = preceded("{\"seeds\":[", separated(1.., seeds, ','));
-    let items = preceded("{\"items\":[", separated(1.., name, ',').map(UnitSet::of_items));
-    let (units, _) = (alt((seeds, items)), "]}").parse_next(input)?;
-    Ok(units)
-}
-
-fn routine(input: &mut &str) -> Matched<Entry> {
-    let (event, prev) = if input.starts_with("{\"arms\"") {
-        let mut arms =
-            separated(1.., separated_pair(name, ':', units), ',').verify_map(Handed::new);
-        let (arms, count, prev) = seq!(
-            _: "{\"arms\":{", arms, _: "},\"count\":", dec_uint,
-            _: ",\"event\":\"attempts\",\"prev\":", digest,
-        )
-        .parse_next(input)?;
-        (Event::Attempts { arms, count }, prev)
-    } else {
-        let (arm, lines, prev, rows) = seq!(
-            _: "{\"arm\":", name, _: ",\"event\":\"rows\",\"lines\":", dec_uint,
-            _: ",\"prev\":", digest, _: ",\"rows\":", digest,
-        )
-        .parse_next(input)?;
-        (Event::Rows { arm, lines, rows }, prev)
-    };
-    let (seq, time, hash) = seq!(
-        _: ",\"seq\":", dec_uint, _: ",\"time\":\"", take_until(0.., '"').parse_to(),
-        _: "\",\"hash\":", digest, _: '}',
-    )
-    .parse_next(input)?;
-    Ok(Entry { seq, time, prev: Some(prev), event, hash })
-}
-
 impl Entry {
     pub fn parse(line: &str) -> Result<Self, serde_json::Error> {
-        routine.parse(line).or_else(|_| serde_json::from_str(line))
+        Rest(line).entry().map_or_else(|| serde_json::from_str(line), Ok)
+    }
+}
+
+/// What is left of a line. Each method takes something from its start.
+struct Rest<'a>(&'a str);
+
+impl<'a> Rest<'a> {
+    fn entry(&mut self) -> Option<Entry> {
+        let (event, prev) = if self.past("{\"arms\":{").is_some() {
+            let mut arms = Vec::with_capacity(2);
+            self.list(|rest| rest.arm().map(|arm| arms.push(arm)))?;
+            let count = self.past("},\"count\":")?.number()?;
+            let prev = self.past(",\"event\":\"attempts\",\"prev\":")?.digest()?;
+            (Event::Attempts { arms: Handed::new(arms)?, count }, prev)
+        } else {
+            let arm = self.past("{\"arm\":")?.name()?;
+            let lines = self.past(",\"event\":\"rows\",\"lines\":")?.number()?;
+            let prev = self.past(",\"prev\":")?.digest()?;
+            (Event::Rows { arm, lines, rows: self.past(",\"rows\":")?.digest()? }, prev)
+        };
+        let seq = self.past(",\"seq\":")?.number()?;
+        let time = self.past(",\"time\":")?.time()?;
+        let hash = self.past(",\"hash\":")?.digest()?;
+        (self.0 == "}").then_some(Entry { seq, time, prev: Some(prev), event, hash })
+    }
+
+    fn arm(&mut self) -> Option<(Name, UnitSet)> {
+        let (name, mut units) = (self.name()?, UnitSet::default());
+        if self.past(":{\"seeds\":[").is_some() {
+            self.list(|rest| {
+                let count = rest.past("{\"count\":")?.number()?;
+                let start: u64 = rest.past(",\"start\":")?.number()?;
+                rest.past("}").map(|_| units.insert_range(start..start.saturating_add(count)))
+            })?;
+        } else {
+            self.past(":{\"items\":[")?
+                .list(|rest| rest.name().map(|item| units.insert_item(item)))?;
+        }
+        self.past("]}").map(|_| (name, units))
+    }
+
+    fn list(&mut self, mut item: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
+        item(self)?;
+        while self.past(",").is_some() {
+            item(self)?;
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn past(&mut self, text: &str) -> Option<&mut Self> {
+        self.0 = self.0.strip_prefix(text)?;
+        Some(self)
+    }
+
+    /// `keep` gives one answer for all bytes that are not ASCII.
+    fn span(&mut self, keep: impl Fn(&u8) -> bool) -> &'a str {
+        let taken;
+        (taken, self.0) = self.0.split_at(self.0.bytes().take_while(keep).count());
+        taken
+    }
+
+    /// A string with no escape in it.
+    fn name(&mut self) -> Option<Name> {
+        let name = self.past("\"")?.span(|byte| !matches!(byte, b'"' | b'\\' | ..b' '));
+        self.past("\"").map(|_| name.into())
+    }
+
+    fn number<T: FromStr>(&mut self) -> Option<T> {
+        let digits = self.span(u8::is_ascii_digit);
+        digits.parse().ok().filter(|_| digits == "0" || !digits.starts_with('0'))
+    }
+
+    fn digest(&mut self) -> Option<Digest> {
+        let written;
+        (written, self.0) = self.past("\"")?.0.split_at_checked(Digest::WRITTEN_LEN)?;
+        self.past("\"").and_then(|_| written.parse().ok())
+    }
+
+    fn time(&mut self) -> Option<Timestamp> {
+        let mut part = |before, width| {
+            Some(self.past(before)?.span(u8::is_ascii_digit)).filter(|digits| digits.len() == width)
+        };
+        let year = part("\"", 4)?.parse().ok()?;
+        let [month, day, hour, minute, second] =
+            ["-", "-", "T", ":", ":"].map(|before| part(before, 2)?.parse().ok());
+        let fraction = self.past(".")?.span(u8::is_ascii_digit);
+        let unwritten = 9_usize.checked_sub(fraction.len())?;
+        let nanos = fraction.parse::<i32>().ok()? * 10_i32.pow(unwritten as u32);
+        self.past("Z\"")?;
+        let time = DateTime::new(year, month?, day?, hour?, minute?, second?, nanos).ok()?;
+        Offset::UTC.to_timestamp(time).ok()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use jiff::Timestamp;
-
     use super::*;
     use crate::value::UnitId;
 
@@ -102,8 +122,9 @@ mod tests {
             let time = Timestamp::new(1_700_000_000, 120_000_000).unwrap();
             let (entry, line) = Entry::seal(last, time, event);
             let line = line.trim_end();
-            assert_eq!(routine.parse(line), Ok(entry));
-            let pieces = ["", "0", "9", "a", "-", ".", "e", " ", "\t", "\"", "\\", ",", "}", "é"];
+            assert_eq!(Rest(line).entry(), Some(entry));
+            let pieces =
+                ["", "0", "6", "9", "a", "+", "-", ".", "e", " ", "\t", "\"", "\\", ",", "}", "é"];
             let edits = line.char_indices().flat_map(|(at, old)| {
                 let (before, after) = (&line[..at], &line[at + old.len_utf8()..]);
                 pieces.into_iter().flat_map(move |new| {

@@ -13,9 +13,9 @@ use super::files::{decoded, open_if_present};
 use crate::{
     digest::Digest,
     error::{Error, Result},
-    history::{LOG, PREREG, RowsFile, RowsName, Stored, VERDICT, WITHDRAWN, as_text, parse_log},
+    history::{LOG, PREREG, RowsFile, RowsName, Stored, VERDICT, WITHDRAWN},
     lease::Standing,
-    record::{Entry, Table},
+    record::{Entry, Table, as_text, lines_of, parse_log},
 };
 
 /// Whether foreword wrote this folder, even if its log has gone since.
@@ -55,21 +55,27 @@ pub fn read_record(folder: &Path) -> Result<Stored> {
     let [withdrawn, verdict, prereg] =
         [WITHDRAWN, VERDICT, PREREG].map(|file| record_text(&folder.join(file)));
     let log = record_bytes(&folder.join(LOG));
-    let entries = |folder: &Path| {
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-    };
-    let mut files: Vec<_> =
-        entries(&folder.join("rows")).flat_map(|cohort| entries(&cohort)).collect();
-    files.retain(|path| path.extension().is_some_and(|end| end == "jsonl"));
+    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut files: Vec<_> = entries(&folder.join("rows"))
+        .flat_map(|cohort| entries(&cohort.path()))
+        .map(|entry| (entry.path(), entry.file_type().is_ok_and(|kind| kind.is_file())))
+        .collect();
+    files.retain(|(path, _)| path.extension().is_some_and(|end| end == "jsonl"));
     files.sort();
-    let rows = files.par_iter().map(|path| {
+    let rows = files.par_iter().map(|(path, is_plain)| {
         let part =
             |part: Option<&std::ffi::OsStr>| part.unwrap_or_default().to_string_lossy().into();
         let name = RowsName {
             cohort: part(path.parent().and_then(Path::file_name)),
             arm: part(path.file_stem()),
         };
-        let (table, fault) = read_rows(path).map_err(Error::io("read", path))?;
+        // The listing has said what most are.
+        let file = if *is_plain {
+            File::open(path)
+        } else {
+            open_plain(path).and_then(|file| Ok(file.ok_or(io::ErrorKind::NotFound)?.0))
+        };
+        let (table, fault) = file.and_then(read_rows).map_err(Error::io("read", path))?;
         Ok(RowsFile { name, table, fault })
     });
     Ok(Stored {
@@ -82,12 +88,12 @@ pub fn read_record(folder: &Path) -> Result<Stored> {
 }
 
 /// Reads a stretch at a time and parses its pieces side by side, so that the text is never held whole.
-fn read_rows(path: &Path) -> io::Result<(Table, Option<String>)> {
+fn read_rows(file: File) -> io::Result<(Table, Option<String>)> {
     const PIECE: usize = 1 << 19;
     let stretch = (PIECE * 4 * rayon::current_num_threads()) as u64;
-    let (file, length) = open_plain(path)?.ok_or(io::ErrorKind::NotFound)?;
+
     let (mut file, mut table) = (decoded(file), Table::default());
-    let mut bytes = Vec::with_capacity(length.min(stretch as usize) + 1);
+    let mut bytes = Vec::with_capacity(8 << 10);
     loop {
         let ended = (file.by_ref().take(stretch).read_to_end(&mut bytes)? as u64) < stretch;
         let whole =
@@ -117,10 +123,7 @@ pub fn parse_rows(bytes: &[u8]) -> (Table, Option<String>) {
     let mut table = Table::default();
     // The strict check is several times quicker than the lossy one.
     let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
-    let fault = text
-        .lines()
-        .filter(|line| !line.trim_ascii().is_empty())
-        .find_map(|line| table.push_line(line).err());
+    let fault = lines_of(&text).find_map(|(_, line)| table.push_line(line).err());
     (table, fault.map(|error| error.to_string()))
 }
 
@@ -135,7 +138,7 @@ pub fn read_standing(folder: &Path, known: &HashSet<Digest>) -> Result<Option<St
 
 /// Those of a log's lines that are events, unchecked.
 pub fn events_in(log: &str) -> Vec<Entry> {
-    parse_log(log).into_iter().filter_map(|(.., entry)| entry.ok()).collect()
+    parse_log(log).filter_map(|(.., entry)| entry.ok()).collect()
 }
 
 /// The last event's hash, if that event is short enough to be found at a glance.

@@ -38,7 +38,7 @@ impl Document {
         let values: Json = serde::Deserialize::deserialize(toml::Deserializer::from(table))
             .map_err(|error| explain(&error, text))?;
 
-        Ok(Self { text: text.into(), digest: Digest::of_json(&values), values })
+        Ok(Self { text: text.into(), digest: Digest::of(&values), values })
     }
 
     pub fn keys<T: DeserializeOwned>(&self) -> Result<T, Problem> {

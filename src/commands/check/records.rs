@@ -11,8 +11,8 @@ use super::Remark;
 use crate::{
     commands::schema::Schema,
     error::{Result, Status, shown},
-    history::{Finding, History, LOG, VERDICT, parse_log},
-    record::strict_json,
+    history::{Finding, History, LOG, VERDICT},
+    record::{parse_log, strict_json},
     store::record_text,
 };
 

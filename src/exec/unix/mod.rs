@@ -15,9 +15,9 @@ pub use signals::{Interrupt, interrupted};
 /// for the next. Arms do not inherit this.
 pub fn keep_freed_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    for (option, bytes) in [(libc::M_TRIM_THRESHOLD, 8 << 20), (libc::M_MMAP_THRESHOLD, 4 << 20)] {
+    for option in [libc::M_TOP_PAD, libc::M_TRIM_THRESHOLD, libc::M_MMAP_THRESHOLD] {
         // SAFETY: it takes no pointer, and `main` calls this before it starts a thread.
-        unsafe { libc::mallopt(option, bytes) };
+        unsafe { libc::mallopt(option, 4 << 20) };
     }
 }
 
