@@ -17,12 +17,13 @@ use crate::{
 /// How much quick work a slot is given at a time.
 struct Ration {
     job_seconds: f64,
+    last_job_seconds: f64,
     jobs: usize,
 }
 
-const LOCAL: Ration = Ration { job_seconds: 0.025, jobs: 2 };
+const LOCAL: Ration = Ration { job_seconds: 0.04, last_job_seconds: 0.005, jobs: 2 };
 /// A job and its results may each spend 40 ms on their way, and an agent needs work meanwhile.
-const REMOTE: Ration = Ration { job_seconds: 0.08, jobs: 3 };
+const REMOTE: Ration = Ration { job_seconds: 0.08, last_job_seconds: 0.08, jobs: 3 };
 /// Below this, a slot is given its next job before it has finished the last.
 const QUICK_SECONDS: f64 = 0.1;
 const JOB_TASKS: usize = 1 << 13;
@@ -164,12 +165,17 @@ impl Dispatcher {
             return None;
         }
         // Jobs grow with the evidence that they are quick, so that few units are opened in vain.
-        let most = if ahead { 1 } else { (self.finished / (4 * reach.slots)).clamp(1, JOB_TASKS) };
+        let most = if ahead { 1 } else { (self.finished / (2 * reach.slots)).clamp(1, JOB_TASKS) };
+        // They shrink again before a look, so that no slot is left to finish alone.
+        let units_left = reach.limit.min(reach.next_look).saturating_sub(next.unit);
+        let unit_seconds =
+            self.seconds.iter().flatten().sum::<f64>() * study.conditions.len() as f64;
+        let share = units_left as f64 * unit_seconds / (2 * reach.slots) as f64;
+        let longest = share.clamp(ration.last_job_seconds, ration.job_seconds);
         let (mut job, mut seconds) = (Vec::new(), 0.0);
         while let Some(next) = self.queue.peek(study, results, reach.limit) {
             seconds += self.seconds[next.arm].unwrap_or(f64::INFINITY);
-            let fits =
-                job.len() < most && seconds < ration.job_seconds && next.unit < reach.next_look;
+            let fits = job.len() < most && seconds < longest && next.unit < reach.next_look;
             if !(job.is_empty() || next.follows || fits) {
                 break;
             }

@@ -72,8 +72,14 @@ impl Board {
         self.state().queue.pop_front_if(|job| suits(job))
     }
 
+    /// While half the slots still have a job waiting, this can share a sync with the next to end.
     pub fn end_job(&self) {
-        self.recount(|counts| counts.jobs_pending -= 1);
+        let mut state = self.state();
+        state.counts.jobs_pending -= 1;
+        if 2 * state.queue.len().saturating_sub(1) < state.counts.ready.max(1) {
+            state.urgent = true;
+            self.news.notify_one();
+        }
     }
 
     /// Results gather in silence, since a wake-up costs more than a quick unit does.

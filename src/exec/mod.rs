@@ -12,6 +12,7 @@ mod meter;
 mod once;
 mod output;
 mod pool;
+mod search_path;
 mod slot;
 mod step;
 mod task;

@@ -85,7 +85,7 @@ fn watch(
     let program = call.program;
     let unstarted = |error: String| cannot_start(program, &words, error);
     let report = program.reads_usage.then(|| call.out.with_extension("usage"));
-    let mut child = start(call, &words, &slot.setup.root, report.as_deref())
+    let mut child = start(slot, call, &words, report.as_deref())
         .map_err(|error| unstarted(error.to_string()))?;
 
     while !child.is_over() {
@@ -112,14 +112,19 @@ fn watch(
 }
 
 fn start(
+    slot: &mut Slot,
     call: &Invocation,
     words: &[String],
-    root: &Path,
     report: Option<&Path>,
 ) -> std::io::Result<Child> {
-    let Some(report) = report else { return Child::spawn(call.command(words, root), Role::Once) };
+    let root = &slot.setup.root;
+    let Some(report) = report else {
+        let searched = words.first().filter(|_| !call.program.env.contains_key("PATH"));
+        let file = searched.and_then(|word| slot.search_path.find(word, root));
+        return Child::spawn(call.command(file, words, root), Role::Once).inspect(Child::let_start);
+    };
     let meter = [meter::OWN_PATH.as_os_str(), "agent".as_ref()];
-    let mut child = Child::spawn(call.command(&meter, root), Role::Fed)?;
+    let mut child = Child::spawn(call.command(None, &meter, root), Role::Fed)?;
     let order = Order::Measure(Measure { words: words.to_vec(), report: report.to_owned() });
     serde_json::to_writer(child.input(), &order)?;
     child.close_input();

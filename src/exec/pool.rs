@@ -71,8 +71,8 @@ impl Pool {
         self.board.counts().jobs_pending
     }
 
-    /// The reports so far: at the timeout, or as soon as there is any news but a result in the
-    /// middle of a job.
+    /// The reports so far: at the timeout, or as soon as there is any news but a result that
+    /// leaves the slots with work in hand.
     pub fn wait(&mut self, timeout: Duration) -> Vec<Report> {
         self.board.collect(timeout)
     }

@@ -10,6 +10,7 @@ use super::{
     board::Board,
     once,
     output::Folder,
+    search_path::SearchPath,
     unix::{Ending, TICK},
     worker::Crew,
 };
@@ -22,11 +23,13 @@ pub struct Slot<'a> {
     pub setup: &'a Setup,
     pub board: &'a Board,
     pub folder: Folder,
+    pub search_path: SearchPath,
 }
 
 /// Runs jobs until the pool stops.
 pub fn serve(setup: &Setup, board: &Board) {
-    let mut slot = Slot { setup, board, folder: Folder::under(&setup.output_dir) };
+    let folder = Folder::under(&setup.output_dir);
+    let mut slot = Slot { setup, board, folder, search_path: SearchPath::default() };
     let mut crew = Crew::new(&setup.programs);
     while !board.stopping() {
         let Some(job) = board.take_job(Duration::from_secs(1)) else { continue };

@@ -1,6 +1,6 @@
 //! Units, workers and batches give the same rows.
 
-use crate::common::{Project, arms::*};
+use crate::common::{Project, Ran, arms::*};
 
 #[test]
 fn every_mode_gives_the_same_findings() {
@@ -122,4 +122,39 @@ fn an_unreadable_batch_names_its_line_and_no_path_of_this_machine() {
     project.run().exits(6).says("{out}:2");
     let root = project.root().to_str().unwrap();
     assert!(!project.read("results/s/log.jsonl").contains(root));
+}
+
+#[test]
+fn a_program_is_found_on_path_as_the_system_finds_it() {
+    use std::{fs, os::unix::fs::PermissionsExt};
+
+    let scores = |keys: &str| {
+        let project = Project::scripted(3, "")
+            .changing("sh arm.sh", "scorer")
+            .running("inputs = []")
+            .running(keys);
+        project.write("folder/scorer/file", "");
+        for (folder, mode, score) in [("plain", 0o644, 1), ("near", 0o755, 2), ("far", 0o755, 3)] {
+            let file = format!("{folder}/scorer");
+            project.write(&file, format!("#!/bin/sh\necho '{{\"score\": {score}}}'\n"));
+            fs::set_permissions(project.path(&file), fs::Permissions::from_mode(mode)).unwrap();
+        }
+        // Relative folders start from the project's root, wherever foreword was called.
+        let mut run = project.command("run s.toml");
+        run.current_dir(project.path("prereg")).env("PATH", "folder:plain:near:far");
+        Ran::of(run.spawn().unwrap()).exits(0);
+        Vec::from_iter(project.rows("a").iter().map(|row| row["score"].as_u64().unwrap()))
+    };
+    assert_eq!(scores("retries = 0"), [2, 2, 2]);
+    assert_eq!(scores("env = { PATH = \"far:near\" }"), [3, 3, 3]);
+}
+
+#[test]
+fn a_program_is_called_by_the_name_that_the_study_gives_it() {
+    let command = r#"sh -c 'echo $0 >> names.log; sh arm.sh a 1'"#;
+    let project = Project::scripted(2, "row")
+        .changing("sh arm.sh {arm} {seed}", command)
+        .running("inputs = []");
+    project.run().exits(0);
+    assert_eq!(project.lines("names.log"), ["sh"; 4]);
 }

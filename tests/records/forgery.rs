@@ -115,9 +115,37 @@ fn rows_that_do_not_give_the_verdict() {
 fn a_blanked_score() {
     let mut forgery = Forgery::of(Project::finished(STUDY), "s");
     forgery.edit_rows("base", |row| {
-        row["score"] = if row["seed"] == 2007 { Json::Null } else { row["score"].take() }
+        let is_blanked = row["seed"] == 2007 || row["seed"] == 2011;
+        row["score"] = if is_blanked { Json::Null } else { row["score"].take() }
     });
-    forgery.audit().exits(7).says("seed 2007 should have failed: score is missing");
+    forgery
+        .audit()
+        .exits(7)
+        .says("seed 2007 should have failed: score is missing")
+        .says("seed 2011 should have failed");
+}
+
+#[test]
+fn a_fault_in_a_later_row_of_a_unit() {
+    let study =
+        edited(&small_at(0), "sh arm.sh {seed} 5\"", "sh rows.sh {out}\"\nrow_id = \"step\"");
+    let faults = [
+        ("score", Json::Null, "score is missing"),
+        ("step", json!(2), "two rows have step \"2\""),
+        ("step", Json::Null, "a row has no step"),
+    ];
+    for (field, value, fault) in faults {
+        let project = Project::with(&study);
+        project.write("rows.sh", r#"printf '{"step": %s, "score": 1}\n' 1 2 3 > "$1""#);
+        project.run().exits(0);
+        let mut forgery = Forgery::of(project, "s");
+        forgery.edit_rows("a", |row| {
+            if row["seed"] == 1 && row["step"] == 3 {
+                row[field] = value.clone();
+            }
+        });
+        forgery.audit().exits(7).says(&format!("seed 1 should have failed: {fault}"));
+    }
 }
 
 #[test]

@@ -25,6 +25,8 @@ pub const TICK: Duration = Duration::from_millis(50);
 pub const GRACE: Duration = Duration::from_secs(3);
 /// How long something that a program left behind, such as a `tee`, may go on printing.
 const LINGER: Duration = Duration::from_millis(200);
+/// Most processes that are this quick print little, and are cheapest to hear all at once.
+const UNHEARD: Duration = Duration::from_millis(2);
 const READ_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,6 +87,17 @@ impl Child {
             ioctl_fionbio(stdin, true)?;
         }
         Ok(child)
+    }
+
+    /// Waits a moment for the exit alone, so that a quick process wakes us once.
+    pub fn let_start(&self) {
+        if let Some(exit) = &self.exit_watch {
+            // Whatever the answer, the next `pump` asks again.
+            let _ = poll(
+                &mut [PollFd::new(exit, PollFlags::IN)],
+                Timespec::try_from(UNHEARD).ok().as_ref(),
+            );
+        }
     }
 
     pub fn age(&self) -> Duration {

@@ -1,6 +1,7 @@
 //! The signals that stop a run, and the one that follows our own death.
 
 use std::{
+    cell::Cell,
     io::{self, PipeReader, PipeWriter},
     mem, ptr,
     sync::{
@@ -48,13 +49,22 @@ fn is_ignored(signal: libc::c_int) -> bool {
     }
 }
 
-/// Has the kernel signal a process group when this is dropped or we die, even by KILL.
+/// Has the kernel signal a process group when we die, even by KILL.
 ///
 /// Linux signals the owner of one end of a pipe when the other end closes. We hold both, and the
 /// group owns both, since either may close first. The kernel refers to the group itself and not to
 /// its number, so a later process with the same id is safe. macOS has no such thing.
-pub struct Tether {
-    _ends: (PipeReader, PipeWriter),
+pub struct Tether(Option<(Signal, PipeReader, PipeWriter)>);
+
+thread_local! {
+    /// The last one that was let go. Its group has been killed, so it has only to change owners.
+    static SPARE: Cell<Option<(Signal, PipeReader, PipeWriter)>> = const { Cell::new(None) };
+}
+
+impl Drop for Tether {
+    fn drop(&mut self) {
+        SPARE.set(self.0.take());
+    }
 }
 
 impl Tether {
@@ -64,16 +74,21 @@ impl Tether {
 
         /// From Linux's `asm-generic/fcntl.h`; the libc crate lacks it for glibc.
         const F_SETSIG: libc::c_int = 10;
-        let ends = io::pipe().ok()?;
-        for end in [ends.0.as_raw_fd(), ends.1.as_raw_fd()] {
+        let spare = SPARE.take().filter(|(armed, ..)| *armed == signal);
+        let is_new = spare.is_none();
+        let (_, reader, writer) =
+            spare.or_else(|| io::pipe().ok().map(|(reader, writer)| (signal, reader, writer)))?;
+        for end in [reader.as_raw_fd(), writer.as_raw_fd()] {
             // SAFETY: the descriptor is open, and each of these commands takes one integer.
             unsafe {
                 libc::fcntl(end, libc::F_SETOWN, -group.as_raw_pid());
-                libc::fcntl(end, F_SETSIG, signal.as_raw());
-                libc::fcntl(end, libc::F_SETFL, libc::O_ASYNC);
+                if is_new {
+                    libc::fcntl(end, F_SETSIG, signal.as_raw());
+                    libc::fcntl(end, libc::F_SETFL, libc::O_ASYNC);
+                }
             }
         }
-        Some(Self { _ends: ends })
+        Some(Self(Some((signal, reader, writer))))
     }
 
     #[cfg(not(target_os = "linux"))]
