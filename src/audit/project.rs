@@ -69,7 +69,6 @@ pub fn audit_project(part: &Part, options: &Options) -> Audit {
         audit.remarks.findings.push(remark(&project.root, message));
         Default::default()
     });
-
     claims::compare(&mut audit.records, &standings);
     let names: BTreeSet<_> = audit.records.iter().filter_map(|own| own.study.as_deref()).collect();
     let clashing = clashes(project, &standings, |name| names.contains(name));

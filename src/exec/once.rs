@@ -121,7 +121,10 @@ fn start(
     let Some(report) = report else {
         let searched = words.first().filter(|_| !call.program.env.contains_key("PATH"));
         let file = searched.and_then(|word| slot.search_path.find(word, root));
-        return Child::spawn(call.command(file, words, root), Role::Once).inspect(Child::let_start);
+        let spawn = |file| Child::spawn(call.command(file, words, root), Role::Once);
+        // The system's search goes on past a file that will not start.
+        let found = file.and_then(|file| spawn(Some(file)).ok());
+        return found.map_or_else(|| spawn(None), Ok).inspect(Child::let_start);
     };
     let meter = [meter::OWN_PATH.as_os_str(), "agent".as_ref()];
     let mut child = Child::spawn(call.command(None, &meter, root), Role::Fed)?;

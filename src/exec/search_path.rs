@@ -12,8 +12,7 @@ use rustix::fs::{Access, access};
 pub struct SearchPath(HashMap<String, Option<PathBuf>>);
 
 impl SearchPath {
-    /// The file that `execvp` would start from `root`. `None` leaves the search, and the wording of
-    /// its failure, to the system.
+    /// The first executable file that `execvp` would try from `root`.
     pub fn find(&mut self, word: &str, root: &Path) -> Option<&Path> {
         let search = || {
             let folders = env::var_os("PATH").filter(|_| !word.contains('/'))?;

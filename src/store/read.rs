@@ -91,7 +91,6 @@ pub fn read_record(folder: &Path) -> Result<Stored> {
 fn read_rows(file: File) -> io::Result<(Table, Option<String>)> {
     const PIECE: usize = 1 << 19;
     let stretch = (PIECE * 4 * rayon::current_num_threads()) as u64;
-
     let (mut file, mut table) = (decoded(file), Table::default());
     let mut bytes = Vec::with_capacity(8 << 10);
     loop {

@@ -128,25 +128,32 @@ fn an_unreadable_batch_names_its_line_and_no_path_of_this_machine() {
 fn a_program_is_found_on_path_as_the_system_finds_it() {
     use std::{fs, os::unix::fs::PermissionsExt};
 
-    let scores = |keys: &str| {
+    let scores = |path: &str, keys: &str| {
         let project = Project::scripted(3, "")
             .changing("sh arm.sh", "scorer")
             .running("inputs = []")
             .running(keys);
         project.write("folder/scorer/file", "");
-        for (folder, mode, score) in [("plain", 0o644, 1), ("near", 0o755, 2), ("far", 0o755, 3)] {
+        let scripts = [
+            ("stale", "/gone/sh", 0o755),
+            ("plain", "/bin/sh", 0o644),
+            ("near", "/bin/sh", 0o755),
+            ("far", "/bin/sh", 0o755),
+        ];
+        for (score, (folder, shell, mode)) in scripts.into_iter().enumerate() {
             let file = format!("{folder}/scorer");
-            project.write(&file, format!("#!/bin/sh\necho '{{\"score\": {score}}}'\n"));
+            project.write(&file, format!("#!{shell}\necho '{{\"score\": {score}}}'\n"));
             fs::set_permissions(project.path(&file), fs::Permissions::from_mode(mode)).unwrap();
         }
         // Relative folders start from the project's root, wherever foreword was called.
         let mut run = project.command("run s.toml");
-        run.current_dir(project.path("prereg")).env("PATH", "folder:plain:near:far");
+        run.current_dir(project.path("prereg")).env("PATH", path);
         Ran::of(run.spawn().unwrap()).exits(0);
         Vec::from_iter(project.rows("a").iter().map(|row| row["score"].as_u64().unwrap()))
     };
-    assert_eq!(scores("retries = 0"), [2, 2, 2]);
-    assert_eq!(scores("env = { PATH = \"far:near\" }"), [3, 3, 3]);
+    assert_eq!(scores("folder:plain:near:far", ""), [2, 2, 2]);
+    assert_eq!(scores("stale:far:near", ""), [3, 3, 3]);
+    assert_eq!(scores("near", "env = { PATH = \"far:near\" }"), [3, 3, 3]);
 }
 
 #[test]
