@@ -38,8 +38,8 @@ pub fn write_number(finite: f64, out: &mut Vec<u8>) {
 }
 
 pub fn canonical(value: &impl Serialize) -> Vec<u8> {
-    let out = RefCell::new(Vec::with_capacity(1024));
-    let sorter = Sorter { out: &out, members: Vec::new(), objects: Vec::new(), moved: Vec::new() };
+    let (out, moved) = (RefCell::new(Vec::with_capacity(1000)), Vec::with_capacity(1000));
+    let sorter = Sorter { out: &out, members: Vec::with_capacity(24), objects: Vec::new(), moved };
     let written = value.serialize(&mut Serializer::with_formatter(Shared(&out), sorter));
     written.expect("recorded types have only string keys");
     out.into_inner()
@@ -108,7 +108,11 @@ impl Formatter for Sorter<'_> {
 
     fn end_object_key<W: ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
         let member = self.members.last_mut().expect("the key was begun");
-        member.key = serde_json::from_slice(&self.out.borrow()[member.text.start..])?;
+        let written = &self.out.borrow()[member.text.start..];
+        member.key = match written.contains(&b'\\') {
+            true => serde_json::from_slice(written)?,
+            false => Name::from_utf8(&written[1..written.len() - 1]).map_err(io::Error::other)?,
+        };
         Ok(())
     }
 

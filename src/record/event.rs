@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value as Json;
 
-use super::{EarlierStudy, Gate, Machine, Outcome, Plan, Role, Validity, Version};
+use super::{EarlierStudy, Gate, Handed, Machine, Outcome, Plan, Role, Validity, Version};
 use crate::{
     canonical::canonical,
     difference::json,
@@ -119,34 +119,6 @@ pub enum Event {
     Withdrawal {
         reason: String,
     },
-}
-
-/// Units by arm, in the order of the arms' names. A log holds many, so this is no tree.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "BTreeMap<Name, UnitSet>", into = "BTreeMap<Name, UnitSet>")]
-pub struct Handed(Vec<(Name, UnitSet)>);
-
-impl Handed {
-    /// `None` if the names are out of order, or one is given twice.
-    pub fn new(arms: Vec<(Name, UnitSet)>) -> Option<Self> {
-        arms.is_sorted_by(|a, b| a.0 < b.0).then_some(Self(arms))
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &(Name, UnitSet)> {
-        self.0.iter()
-    }
-}
-
-impl From<BTreeMap<Name, UnitSet>> for Handed {
-    fn from(arms: BTreeMap<Name, UnitSet>) -> Self {
-        Self(arms.into_iter().collect())
-    }
-}
-
-impl From<Handed> for BTreeMap<Name, UnitSet> {
-    fn from(arms: Handed) -> Self {
-        arms.0.into_iter().collect()
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,6 +1,7 @@
 //! What a record holds. The schemas derive from these types.
 
 mod event;
+mod handed;
 mod machine;
 mod mode;
 mod plan;
@@ -10,7 +11,8 @@ mod text;
 mod verdict;
 mod version;
 
-pub use event::{Closing, Entry, Event, Handed, Session, Then, strict_json};
+pub use event::{Closing, Entry, Event, Session, Then, strict_json};
+pub use handed::Handed;
 pub use machine::Machine;
 pub use mode::Mode;
 pub use plan::{ArmPlan, Boundary, Cost, Gate, GatedBound, Plan, Projection};

@@ -20,11 +20,11 @@ struct Rest<'a>(&'a str);
 impl<'a> Rest<'a> {
     fn entry(&mut self) -> Option<Entry> {
         let (event, prev) = if self.past("{\"arms\":{").is_some() {
-            let mut arms = Vec::with_capacity(2);
-            self.list(|rest| rest.arm().map(|arm| arms.push(arm)))?;
+            let mut arms = Handed::default();
+            self.list(|rest| rest.arm().and_then(|(arm, units)| arms.push(arm, units)))?;
             let count = self.past("},\"count\":")?.number()?;
             let prev = self.past(",\"event\":\"attempts\",\"prev\":")?.digest()?;
-            (Event::Attempts { arms: Handed::new(arms)?, count }, prev)
+            (Event::Attempts { arms, count }, prev)
         } else {
             let arm = self.past("{\"arm\":")?.name()?;
             let lines = self.past(",\"event\":\"rows\",\"lines\":")?.number()?;
@@ -90,32 +90,39 @@ impl<'a> Rest<'a> {
         self.past("\"").and_then(|_| written.parse().ok())
     }
 
+    /// Two digits.
+    fn pair(&mut self) -> Option<i8> {
+        let [tens @ b'0'..=b'9', ones @ b'0'..=b'9', ..] = *self.0.as_bytes() else { return None };
+        self.0 = &self.0[2..];
+        Some((10 * (tens - b'0') + (ones - b'0')) as i8)
+    }
+
     fn time(&mut self) -> Option<Timestamp> {
-        let mut part = |before, width| {
-            Some(self.past(before)?.span(u8::is_ascii_digit)).filter(|digits| digits.len() == width)
-        };
-        let year = part("\"", 4)?.parse().ok()?;
-        let [month, day, hour, minute, second] =
-            ["-", "-", "T", ":", ":"].map(|before| part(before, 2)?.parse().ok());
+        let year = i16::from(self.past("\"")?.pair()?) * 100 + i16::from(self.pair()?);
+        let (month, day) = (self.past("-")?.pair()?, self.past("-")?.pair()?);
+        let hour = self.past("T")?.pair()?;
+        let (minute, second) = (self.past(":")?.pair()?, self.past(":")?.pair()?);
         let fraction = self.past(".")?.span(u8::is_ascii_digit);
         let unwritten = 9_usize.checked_sub(fraction.len())?;
         let nanos = fraction.parse::<i32>().ok()? * 10_i32.pow(unwritten as u32);
         self.past("Z\"")?;
-        let time = DateTime::new(year, month?, day?, hour?, minute?, second?, nanos).ok()?;
+        let time = DateTime::new(year, month, day, hour, minute, second, nanos).ok()?;
         Offset::UTC.to_timestamp(time).ok()
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use super::*;
     use crate::value::UnitId;
 
     #[test]
     fn both_readers_agree() {
         let items = ["x", "é y"].map(|item| UnitId::Item(item.into())).into_iter().collect();
-        let arms = vec![("a".into(), UnitSet::ranges([3..9, 20..21])), ("b".into(), items)];
-        let arms = Handed::new(arms).unwrap();
+        let arms = [("a".into(), UnitSet::ranges([3..9, 20..21])), ("b".into(), items)];
+        let arms = BTreeMap::from(arms).into();
         let rows = Event::Rows { arm: "a".into(), lines: 2, rows: Digest::of_bytes(b"") };
         for event in [Event::Attempts { arms, count: 9 }, rows] {
             let last = Some((4, Digest::of_bytes(b"last")));

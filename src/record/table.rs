@@ -96,7 +96,7 @@ impl Table {
         }
         let (index, new) = self.fields.insert_full(name.into());
         if new {
-            let mut key = Vec::new();
+            let mut key = Vec::with_capacity(name.len() + r#""":"#.len());
             write_text(name, &mut key);
             key.push(b':');
             self.keys.push(key.into());

@@ -1,6 +1,7 @@
 //! A process in a group of its own, whose pipes never block us.
 
 use std::{
+    fs::File,
     io::{self, Write},
     mem::MaybeUninit,
     os::{
@@ -8,6 +9,7 @@ use std::{
         unix::process::CommandExt,
     },
     process::{ChildStdin, Command, Stdio},
+    sync::LazyLock,
     time::{Duration, Instant},
 };
 
@@ -64,7 +66,7 @@ pub struct Child {
 
 impl Child {
     pub fn spawn(mut command: Command, role: Role) -> io::Result<Self> {
-        let stdin = if role == Role::Once { Stdio::null() } else { Stdio::piped() };
+        let stdin = if role == Role::Once { no_input() } else { Stdio::piped() };
         command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
         let started = Instant::now();
         let mut process = command.spawn()?;
@@ -298,6 +300,12 @@ impl Drop for Child {
             let _ = exit::wait_for(self.pid, Duration::default);
         }
     }
+}
+
+/// Copying a descriptor is cheaper than opening the device again.
+fn no_input() -> Stdio {
+    static NULL: LazyLock<Option<File>> = LazyLock::new(|| File::open("/dev/null").ok());
+    NULL.as_ref().and_then(|null| null.try_clone().ok()).map_or_else(Stdio::null, Stdio::from)
 }
 
 #[cfg(target_os = "linux")]
