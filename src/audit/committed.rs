@@ -8,15 +8,15 @@ use std::{
     path::PathBuf,
 };
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{Audit, Audited, remark};
+use super::{Audit, Audited, chain::Chain, remark};
 use crate::{
     difference::changes,
     digest::Digest,
     history::{Finding, LOG, PREREG, VERDICT, WITHDRAWN},
     judge::recorded,
-    record::{as_text, lines_of, strict_json},
+    record::strict_json,
     store::{
         Project,
         commits::{self, Committed, Reach},
@@ -35,48 +35,6 @@ pub enum FreezeCommitted {
     BeforeVerdict,
     WithVerdict,
     Never,
-}
-
-/// The part of a log's line that places it in its chain.
-#[derive(Deserialize)]
-struct Link<'a> {
-    seq: usize,
-    hash: Digest,
-    event: &'a str,
-}
-
-/// One committed version of a log.
-pub(super) struct Chain {
-    version: Committed,
-    /// The place and hash of each event. The hashes answer for the rows and the rest.
-    pub links: Vec<(usize, Digest)>,
-    frozen: bool,
-}
-
-impl Chain {
-    pub fn read_all(
-        project: &Project,
-        versions: &[Committed],
-    ) -> Result<(Vec<Self>, usize), String> {
-        let logs: Vec<_> = versions.iter().filter(|version| version.file == LOG).cloned().collect();
-        let mut chains = Vec::new();
-        let lacking = commits::read(project, &logs, |version, bytes| {
-            let text = as_text(bytes);
-            let links: Vec<Link> =
-                lines_of(&text).filter_map(|(_, line)| serde_json::from_str(line).ok()).collect();
-            chains.push(Self {
-                version: version.clone(),
-                frozen: links.iter().any(|link| link.event == "freeze"),
-                links: links.iter().map(|link| (link.seq, link.hash)).collect(),
-            });
-        })?;
-        chains.retain(|chain| !chain.links.is_empty());
-        Ok((chains, lacking))
-    }
-
-    fn last(&self) -> usize {
-        self.links.iter().map(|(seq, _)| *seq).max().unwrap_or_default()
-    }
 }
 
 #[derive(Default)]

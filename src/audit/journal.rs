@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, path::PathBuf};
 
-use super::{Audit, committed::Chain, remark};
+use super::{Audit, chain::Chain, remark};
 use crate::{
     digest::Digest,
     history::LOG,

@@ -1,5 +1,6 @@
 //! Holding records against themselves, their project, the journal and git.
 
+mod chain;
 mod claims;
 mod committed;
 mod journal;

@@ -10,7 +10,11 @@ use crate::{digest::Digest, lease::UnitSet, value::Name};
 
 impl Entry {
     pub fn parse(line: &str) -> Result<Self, serde_json::Error> {
-        Rest(line).entry().map_or_else(|| serde_json::from_str(line), Ok)
+        Self::routine(line).map_or_else(|| serde_json::from_str(line), Ok)
+    }
+
+    pub fn routine(line: &str) -> Option<Self> {
+        Rest(line).entry()
     }
 }
 
@@ -129,7 +133,7 @@ mod tests {
             let time = Timestamp::new(1_700_000_000, 120_000_000).unwrap();
             let (entry, line) = Entry::seal(last, time, event);
             let line = line.trim_end();
-            assert_eq!(Rest(line).entry(), Some(entry));
+            assert_eq!(Entry::routine(line), Some(entry));
             let pieces =
                 ["", "0", "6", "9", "a", "+", "-", ".", "e", " ", "\t", "\"", "\\", ",", "}", "é"];
             let edits = line.char_indices().flat_map(|(at, old)| {

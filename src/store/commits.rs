@@ -5,10 +5,13 @@ use std::{
     io::{self, BufRead, Read},
 };
 
+use sha1::{Digest, Sha1};
+
 use super::{
     Project,
     git::git,
     process::{fed, streamed, succeeded},
+    read::record_bytes,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +23,7 @@ pub enum Reach {
 }
 
 /// One file of one record, as some commit has it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Committed {
     /// The folder's name in `results/`, and the path inside that.
     pub record: String,
@@ -33,6 +36,14 @@ pub struct Committed {
 impl Committed {
     pub fn short_commit(&self) -> &str {
         self.commit.get(..10).unwrap_or(&self.commit)
+    }
+
+    /// Its contents, if the working tree has just these. Hashing a file as git names it is several
+    /// times quicker than having git unpack it.
+    pub fn checked_out(&self, project: &Project) -> Option<Vec<u8>> {
+        let bytes = record_bytes(&project.results().join(&self.record).join(&self.file)).ok()??;
+        let name = Sha1::new_with_prefix(format!("blob {}\0", bytes.len())).chain_update(&bytes);
+        (const_hex::encode(name.finalize()) == self.blob).then_some(bytes)
     }
 }
 

@@ -38,7 +38,7 @@ pub fn record_text(path: &Path) -> Result<Option<String>> {
     Ok(record_bytes(path)?.map(|bytes| as_text(&bytes).into_owned()))
 }
 
-fn record_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
+pub(super) fn record_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
     let read = |(file, length): (File, usize)| {
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(length + 1)?;

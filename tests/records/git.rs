@@ -204,3 +204,29 @@ fn without_the_git_program_the_audit_says_what_it_skipped() {
     let ran = Ran::of(project.command("audit").env("PATH", "").spawn().unwrap());
     ran.exits(0).says("git's history was not checked");
 }
+
+#[test]
+fn a_cut_that_was_never_committed_is_named_under_either_kind_of_object_name() {
+    for format in ["sha1", "sha256"] {
+        let origin = Project::finished(&small_at(1000));
+        origin.git(&format!("init -q --object-format={format}"));
+        let clone = origin.commit().cloned("");
+        clone.audit().exits(0);
+        let lines = clone.lines(LOG);
+        clone.write(LOG, lines[..lines.len() - 1].join("\n") + "\n");
+        clone.remove("results/s/verdict.json").audit().exits(7).says("has been cut since commit");
+    }
+}
+
+#[test]
+fn a_log_that_is_checked_out_is_not_unpacked() {
+    let project = published();
+    let lose = |revision: &str| {
+        let blob = project.git(&format!("rev-parse {revision}:{LOG}"));
+        project.remove(&format!(".git/objects/{}/{}", &blob[..2], blob[2..].trim()));
+    };
+    lose("HEAD");
+    project.audit().exits(0).never_says("not checked");
+    lose("HEAD~");
+    project.audit().exits(0).says("not checked");
+}
