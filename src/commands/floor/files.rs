@@ -42,7 +42,9 @@ pub fn pair(args: &Args) -> Result<Pairs> {
     let (first, second) = (&args.files[0], &args.files[1]);
     let kind = if args.by_row { UnitKind::Repetition } else { kind_of(first, second, &reading)? };
     let read = |path| rows::read_units(path, &reading, kind, &|_| true).map_err(unreadable);
-    let (mut ours, theirs) = (read(first)?, HashMap::<_, _>::from_iter(read(second)?));
+    let (ours, theirs) =
+        rayon::join(|| read(first), || read(second).map(HashMap::<_, _>::from_iter));
+    let (mut ours, theirs) = (ours?, theirs?);
     let lengths = [(first, ours.len()), (second, theirs.len())];
     ours.retain(|(id, _)| theirs.contains_key(id));
     if ours.is_empty() {
