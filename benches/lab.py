@@ -18,7 +18,7 @@ VERDICTS = (0, 1, 3)
 STUDY = "prereg/s.toml"
 
 UNIT = 'command = "perl unit.pl {seed} {shift} 0"'
-SLOW_UNIT = 'command = "perl unit.pl {seed} {shift} 0.03"'
+SLOW_UNIT = 'command = "perl unit.pl {seed} {shift} 0.11"'
 WORKER = f'mode = "worker"\ncommand = "{PYTHON} worker.py {{shift}}"'
 BATCH = 'mode = "batch"\ncommand = "perl batch.pl {start} {count} {shift} {out}"'
 COMMAND_ARMS = "[arms.a]\nparams = { shift = 0 }\n[arms.b]\nparams = { shift = 1 }"

@@ -13,7 +13,7 @@ from lab import DATA_ARMS, HERE, PYTHON, SLOW_UNIT, STUDY, UNIT, WORKER, Lab, st
 from measure import Task, peak_megabytes, print_header, print_row, seconds, timed
 
 PACKAGES = ["falsify", "hyperqueue", "numba", "pandas", "preregister", "scipy"]
-LEAST_ROUNDS, MOST_ROUNDS, SECONDS_PER_RACE = 3, 51, 12
+LEAST_ROUNDS, MOST_ROUNDS, SECONDS_PER_RACE = 5, 51, 60
 
 
 @dataclass(frozen=True)
