@@ -27,8 +27,7 @@ pub fn parse_log(
 ) -> impl DoubleEndedIterator<Item = (usize, &str, Result<Entry, serde_json::Error>)> + ExactSizeIterator
 {
     const SHARE: usize = 1024;
-    let mut lines: Vec<_> =
-        lines_of(log).filter(|(_, line)| !line.trim_start().is_empty()).collect();
+    let mut lines: Vec<_> = lines_of(log).collect();
     lines.pop_if(|(_, line)| !log.ends_with('\n') && Entry::parse(line).is_err());
     let parse = |(number, line)| (number, line, Entry::parse(line));
     match lines.len() < 2 * SHARE {

@@ -206,3 +206,11 @@ fn reformatting_never_alarms() {
         Project::empty().put("r", &tidied).foreword("audit r").exits(0);
     }
 }
+
+/// Were it taken for blank, a resumed run would count it as an event, and cut the last real one.
+#[test]
+fn a_line_of_no_break_spaces_is_no_event() {
+    let (project, log) = (Project::finished(&small_at(0)), "results/s/log.jsonl");
+    project.write(log, project.read(log).replacen('\n', "\n\u{a0}\n", 1));
+    project.audit().exits(7).says("this is not an event");
+}
