@@ -10,7 +10,7 @@ use std::{
     ops::Range,
 };
 
-use compact_str::CompactString as Name;
+use compact_str::CompactString;
 use serde::Serialize;
 use serde_json::{Serializer, ser::Formatter};
 
@@ -69,7 +69,7 @@ struct Sorter<'a> {
 }
 
 struct Member {
-    key: Name,
+    key: CompactString,
     /// Its `"key":value` in the output.
     text: Range<usize>,
 }
@@ -102,7 +102,7 @@ impl Formatter for Sorter<'_> {
     /// Commas wait until the order is known.
     fn begin_object_key<W: ?Sized>(&mut self, _: &mut W, _: bool) -> io::Result<()> {
         let start = self.out.borrow().len();
-        self.members.push(Member { key: Name::default(), text: start..start });
+        self.members.push(Member { key: CompactString::default(), text: start..start });
         Ok(())
     }
 
@@ -111,7 +111,8 @@ impl Formatter for Sorter<'_> {
         let written = &self.out.borrow()[member.text.start..];
         member.key = match written.contains(&b'\\') {
             true => serde_json::from_slice(written)?,
-            false => Name::from_utf8(&written[1..written.len() - 1]).map_err(io::Error::other)?,
+            false => CompactString::from_utf8(&written[1..written.len() - 1])
+                .map_err(io::Error::other)?,
         };
         Ok(())
     }

@@ -19,7 +19,7 @@ use crate::{
         self, Listed, Report, State, Subject,
         text::{Page, Tone},
     },
-    store::{Project, StudySource, is_record, read_record, read_text},
+    store::{Project, StudySource, is_record, read_record, read_text, record_text},
     study::{Document, MAX_STUDY_BYTES, normalise},
 };
 
@@ -223,8 +223,7 @@ fn title(file: &Path) -> Option<String> {
 
 /// Whether a refusal is the last thing that happened to a study's design, going by its log alone.
 fn is_refused(record: &Path) -> bool {
-    let log = fs::read(record.join(LOG)).unwrap_or_default();
-    let log = String::from_utf8_lossy(&log);
+    let log = record_text(&record.join(LOG)).ok().flatten().unwrap_or_default();
     let last = parse_log(&log).rev().find_map(|(.., entry)| match entry.ok()? {
         Entry { event: Event::Refusal { .. }, .. } => Some(true),
         Entry { event: Event::Amendment { plan: Some(_), .. }, .. } => None,

@@ -2,7 +2,6 @@
 
 use std::{
     ffi::OsStr,
-    os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -75,13 +74,8 @@ impl Invocation<'_> {
     }
 
     /// `words`, to be run in `root` with the arm's environment.
-    pub fn command(
-        &self,
-        file: Option<&Path>,
-        words: &[impl AsRef<OsStr>],
-        root: &Path,
-    ) -> Command {
-        let mut command = command_in(root, file, words);
+    pub fn command(&self, words: &[impl AsRef<OsStr>], root: &Path) -> Command {
+        let mut command = command_in(root, words);
         command.env("FOREWORD_ARM", self.program.arm.as_str()).env("FOREWORD_OUT", &self.out);
         if self.program.mode == Mode::Unit {
             let id = &self.units[0].id;
@@ -93,10 +87,8 @@ impl Invocation<'_> {
     }
 }
 
-/// `file` is the program that the first word names, if that has been found already.
-pub fn command_in(root: &Path, file: Option<&Path>, words: &[impl AsRef<OsStr>]) -> Command {
-    let name = words.first().map_or(OsStr::new(""), AsRef::as_ref);
-    let mut command = Command::new(file.map_or(name, Path::as_os_str));
-    command.arg0(name).args(words.iter().skip(1)).current_dir(root).env("PWD", root);
+pub fn command_in(root: &Path, words: &[impl AsRef<OsStr>]) -> Command {
+    let mut command = Command::new(words.first().map_or(OsStr::new(""), AsRef::as_ref));
+    command.args(words.iter().skip(1)).current_dir(root).env("PWD", root);
     command
 }

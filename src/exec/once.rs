@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     fs,
+    os::unix::process::CommandExt,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -117,21 +118,32 @@ fn start(
     words: &[String],
     report: Option<&Path>,
 ) -> std::io::Result<Child> {
-    let root = &slot.setup.root;
     let Some(report) = report else {
-        let searched = words.first().filter(|_| !call.program.env.contains_key("PATH"));
-        let file = searched.and_then(|word| slot.search_path.find(word, root));
-        let spawn = |file| Child::spawn(call.command(file, words, root), Role::Once);
-        // The system's search goes on past a file that will not start.
-        let found = file.and_then(|file| spawn(Some(file)).ok());
-        return found.map_or_else(|| spawn(None), Ok).inspect(Child::let_start);
+        return start_unmetered(slot, call, words).inspect(Child::let_start);
     };
     let meter = [meter::OWN_PATH.as_os_str(), "agent".as_ref()];
-    let mut child = Child::spawn(call.command(None, &meter, root), Role::Fed)?;
+    let mut child = Child::spawn(call.command(&meter, &slot.setup.root), Role::Fed)?;
     let order = Order::Measure(Measure { words: words.to_vec(), report: report.to_owned() });
     serde_json::to_writer(child.input(), &order)?;
     child.close_input();
     Ok(child)
+}
+
+fn start_unmetered(slot: &mut Slot, call: &Invocation, words: &[String]) -> std::io::Result<Child> {
+    let root = &slot.setup.root;
+    if let [name, arguments @ ..] = words
+        && !call.program.env.contains_key("PATH")
+        && let Some(file) = slot.search_path.find(name, root)
+    {
+        let found = [file.as_os_str()].into_iter().chain(arguments.iter().map(AsRef::as_ref));
+        let mut command = call.command(&Vec::from_iter(found), root);
+        command.arg0(name);
+        // The system's search goes on past a file that will not start.
+        if let Ok(child) = Child::spawn(command, Role::Once) {
+            return Ok(child);
+        }
+    }
+    Child::spawn(call.command(words, root), Role::Once)
 }
 
 /// Sends a process's output to the log, except for its row.

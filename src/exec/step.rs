@@ -30,8 +30,7 @@ fn run(
     interrupt: &Interrupt,
     tail: &mut Tail,
 ) -> io::Result<Option<Ending>> {
-    let mut child =
-        Child::spawn(command_in(&std::path::absolute(root)?, None, command), Role::Once)?;
+    let mut child = Child::spawn(command_in(&std::path::absolute(root)?, command), Role::Once)?;
     let mut show = |_, bytes: &[u8]| {
         tail.push(bytes);
         // A closed standard error is no reason to stop a build.

@@ -50,12 +50,7 @@ impl Table {
     }
 
     pub fn field(&self, name: &str) -> Option<u32> {
-        let index = match self.fields.len() {
-            // Looking through so few is quicker than hashing.
-            ..8 => self.fields.iter().position(|field| field == name),
-            _ => self.fields.get_index_of(name),
-        };
-        index.map(|index| index as u32)
+        self.fields.get_index_of(name).map(|index| index as u32)
     }
 
     fn cells(&self, row: usize) -> &[Cell] {

@@ -1,7 +1,6 @@
 //! A process in a group of its own, whose pipes never block us.
 
 use std::{
-    fs::File,
     io::{self, Write},
     mem::MaybeUninit,
     os::{
@@ -9,7 +8,6 @@ use std::{
         unix::process::CommandExt,
     },
     process::{ChildStdin, Command, Stdio},
-    sync::LazyLock,
     time::{Duration, Instant},
 };
 
@@ -66,7 +64,7 @@ pub struct Child {
 
 impl Child {
     pub fn spawn(mut command: Command, role: Role) -> io::Result<Self> {
-        let stdin = if role == Role::Once { no_input() } else { Stdio::piped() };
+        let stdin = if role == Role::Once { Stdio::null() } else { Stdio::piped() };
         command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
         let started = Instant::now();
         let mut process = command.spawn()?;
@@ -300,12 +298,6 @@ impl Drop for Child {
             let _ = exit::wait_for(self.pid, Duration::default);
         }
     }
-}
-
-/// Copying a descriptor is cheaper than opening the device again.
-fn no_input() -> Stdio {
-    static NULL: LazyLock<Option<File>> = LazyLock::new(|| File::open("/dev/null").ok());
-    NULL.as_ref().and_then(|null| null.try_clone().ok()).map_or_else(Stdio::null, Stdio::from)
 }
 
 #[cfg(target_os = "linux")]

@@ -54,11 +54,13 @@ fn is_ignored(signal: libc::c_int) -> bool {
 /// Linux signals the owner of one end of a pipe when the other end closes. We hold both, and the
 /// group owns both, since either may close first. The kernel refers to the group itself and not to
 /// its number, so a later process with the same id is safe. macOS has no such thing.
-pub struct Tether(Option<(Signal, PipeReader, PipeWriter)>);
+pub struct Tether(Option<ArmedPipe>);
+
+type ArmedPipe = (Signal, PipeReader, PipeWriter);
 
 thread_local! {
     /// The last one that was let go. Its group has been killed, so it has only to change owners.
-    static SPARE: Cell<Option<(Signal, PipeReader, PipeWriter)>> = const { Cell::new(None) };
+    static SPARE: Cell<Option<ArmedPipe>> = const { Cell::new(None) };
 }
 
 impl Drop for Tether {

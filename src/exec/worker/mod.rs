@@ -127,7 +127,7 @@ impl Team {
         let program = slot.program(task);
         let call = Invocation { program, units: &task.units, out: slot.folder.new_out(program)? };
         let words = call.words();
-        let child = Child::spawn(call.command(None, &words, &slot.setup.root), Role::Fed)
+        let child = Child::spawn(call.command(&words, &slot.setup.root), Role::Fed)
             .map_err(|error| cannot_start(program, &words, error))?;
         let (lines, tail) = Default::default();
         Ok(Worker { child, lines, tail, starting: true, pace: Duration::ZERO })
