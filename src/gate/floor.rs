@@ -9,7 +9,7 @@ use crate::{
     rules::{Column, Quantity},
     stats::{
         self, Fit, Floor, Formula, Goal, MIN_VALUES, Part, Requested, Sample, Statistic,
-        floor_from_sd, look_sizes,
+        floor_from_sd, look_sizes, settle_with_looks,
     },
     study::{Estimate, HALF, Study},
 };
@@ -79,13 +79,11 @@ fn gated(
     };
     let mut units_needed = found.as_ref().ok().and_then(cohort_for);
     if study.analysis.looks > 1 {
-        // The looks' places, and so their cost, move a little with the cohort's size.
-        for _ in 0..2 {
-            units_needed = units_needed.and_then(|units| cohort_for(&floor(&goal(units)).ok()?));
-        }
-        let admits = |units: &usize| floor(&goal(*units)).is_ok_and(|floor| floor.admitted);
-        let growing = std::iter::successors(units_needed, |units| Some(units + 1 + units / 1000));
-        units_needed = growing.take(50).find(admits);
+        let at = |cohort| {
+            let found = floor(&goal(cohort)).ok()?;
+            Some(Floor { units_needed: cohort_for(&found), ..found })
+        };
+        units_needed = units_needed.and_then(|guess| settle_with_looks(guess, at));
     }
     let reason = match &found {
         _ if as_planned.distance() <= 0.0 => {

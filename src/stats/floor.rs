@@ -134,6 +134,14 @@ pub fn floor_from_sd(sd: f64, pilot: Option<usize>, goal: &Goal) -> Floor {
     Spread { sd, df, least_units: 2, room: 0.0 }.floor(goal)
 }
 
+/// The units needed, given the floor `at` each size: the looks' places, and so their cost, move a
+/// little with the cohort's size.
+pub fn settle_with_looks(guess: usize, at: impl Fn(usize) -> Option<Floor>) -> Option<usize> {
+    let near = at(at(guess)?.units_needed?)?.units_needed;
+    let growing = std::iter::successors(near, |units| Some(units + 1 + units / 1000));
+    growing.take(50).find(|&units| at(units).is_some_and(|floor| floor.admitted))
+}
+
 /// The power of a one-sided t test on `n` normal differences.
 pub fn paired_t_power(n: f64, effect: f64, sd: f64, alpha: f64) -> f64 {
     let shift = if effect == 0.0 { 0.0 } else { (effect / sd * n.sqrt()).clamp(-1e300, 1e300) };

@@ -29,7 +29,9 @@ mod ties;
 
 pub use distributions::{noncentral_t_quantile, normal_cdf, normal_quantile, t_quantile};
 pub use fit::{Fit, Tally};
-pub use floor::{Floor, FloorMethod, Goal, NoFloor, floor_from_sd, paired_t_power};
+pub use floor::{
+    Floor, FloorMethod, Goal, NoFloor, floor_from_sd, paired_t_power, settle_with_looks,
+};
 pub use formula::{Formula, Function, Operator};
 pub use generator::Mulberry32;
 pub use looks::{

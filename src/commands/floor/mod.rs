@@ -15,7 +15,7 @@ use crate::{
     report::text::{Page, Tone},
     stats::{
         Fit, Floor, FloorMethod, Goal, Method, NoFloor, Settings, Side, floor_from_sd, inflation,
-        look_sizes, normal_quantile,
+        look_sizes, normal_quantile, settle_with_looks,
     },
 };
 
@@ -154,13 +154,6 @@ fn calculate(
         classic: answer(floor_from_sd(sd, None, &classic)),
         notes: Vec::new(),
     })
-}
-
-/// The looks' places, and so their cost, move a little with the cohort's size.
-fn settle_with_looks(guess: usize, at: impl Fn(usize) -> Option<Floor>) -> Option<usize> {
-    let near = at(at(guess)?.units_needed?)?.units_needed;
-    let growing = std::iter::successors(near, |units| Some(units + 1 + units / 1000));
-    growing.take(50).find(|&units| at(units).is_some_and(|floor| floor.admitted))
 }
 
 fn text(of: &Calculation) -> String {
