@@ -215,7 +215,7 @@ fn design(pilot: Data, variant: &Study, name: String, more_toml: &str) -> Option
         let clear = others.common(&UnitSet::range(start..start.saturating_add(seeds))).is_empty();
         others
             .seeds()
-            .last()
+            .next_back()
             .filter(|_| !clear)
             .map_or(start, |last| last.end.next_multiple_of(1000))
     };

@@ -53,7 +53,7 @@ pub fn own_conflicts(study: &Study, own: Option<&Standing>) -> Vec<Conflict> {
             };
             let clause = || format!("as cohort `{}` does", other.name);
             let overlap = shared(&units, &other.all_units())
-                .filter(|units| !units.seeds().is_empty() || units.items().iter().any(same_item));
+                .filter(|units| units.has_seeds() || units.items().iter().any(same_item));
             found.extend(overlap.map(|units| conflict(cohort, false, &units, clause())));
         }
         if let Some(lease) = study.lease.as_ref().filter(|_| cohort.reuse.is_none()) {
@@ -72,7 +72,7 @@ pub fn own_conflicts(study: &Study, own: Option<&Standing>) -> Vec<Conflict> {
         for opened in
             earlier.filter(|opened| opened.role != Role::Confirm && opened.space.is_some())
         {
-            let same_pool = opened.space.as_deref() == Some(space) || !units.seeds().is_empty();
+            let same_pool = opened.space.as_deref() == Some(space) || units.has_seeds();
             let clause = || format!("which this study has opened in a {} cohort", opened.role);
             let overlap = shared(&units, &opened.units).filter(|_| same_pool);
             found.extend(overlap.map(|units| conflict(cohort, false, &units, clause())));
@@ -177,7 +177,7 @@ pub fn taken(space: &str, standings: &[Standing], banks: &[Bank]) -> UnitSet {
     let opened =
         standings.iter().flat_map(|standing| standing.opened_in(space)).map(|opened| &opened.units);
     let banked = banks.iter().filter(|bank| bank.space == space).map(|bank| &bank.seeds);
-    UnitSet::ranges(leased.chain(opened).chain(banked).flat_map(|set| set.seeds().iter().cloned()))
+    UnitSet::ranges(leased.chain(opened).chain(banked).flat_map(UnitSet::seeds))
 }
 
 /// The first round number from 1000 up that starts `count` free seeds.
@@ -229,7 +229,7 @@ fn touching(standings: &[Standing]) -> BTreeSet<(usize, usize)> {
     let mut items = BTreeMap::<_, Vec<usize>>::new();
     for (owner, held) in holdings.iter().enumerate() {
         for (space, units) in &held.0 {
-            ranges.extend(units.seeds().iter().map(|range| (space, range.start, range.end, owner)));
+            ranges.extend(units.seeds().map(|range| (space, range.start, range.end, owner)));
             units
                 .items()
                 .iter()

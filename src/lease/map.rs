@@ -64,7 +64,7 @@ pub fn map(standings: &[Standing], banks: &[Bank]) -> BTreeMap<String, Vec<Holdi
         spaces.entry(space.into()).or_default().push(holding);
     }
     for holdings in spaces.values_mut() {
-        holdings.sort_by_key(|holding| holding.units.seeds().first().map(|range| range.start));
+        holdings.sort_by_key(|holding| holding.units.seeds().next().map(|range| range.start));
     }
     spaces
 }

@@ -8,15 +8,14 @@ use std::{
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 use crate::value::{Name, UnitId};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "Written", into = "Written")]
 pub struct UnitSet {
-    /// Ascending, with a gap between each two. Repetitions are kept here too.
-    seeds: SmallVec<[Range<u64>; 1]>,
+    /// Each range's end by its start, with a gap between each two. Repetitions are kept here too.
+    seeds: BTreeMap<u64, u64>,
     items: BTreeSet<Name>,
 }
 
@@ -47,8 +46,7 @@ impl From<Written> for UnitSet {
 
 impl From<UnitSet> for Written {
     fn from(UnitSet { seeds, items }: UnitSet) -> Self {
-        let stretch =
-            |range: Range<u64>| Stretch { start: range.start, count: range.end - range.start };
+        let stretch = |(start, end)| Stretch { start, count: end - start };
         Self { seeds: seeds.into_iter().map(stretch).collect(), items }
     }
 }
@@ -68,8 +66,13 @@ impl UnitSet {
         set
     }
 
-    pub fn seeds(&self) -> &[Range<u64>] {
-        &self.seeds
+    /// Ascending.
+    pub fn seeds(&self) -> impl DoubleEndedIterator<Item = Range<u64>> + ExactSizeIterator {
+        self.seeds.iter().map(|(&start, &end)| start..end)
+    }
+
+    pub fn has_seeds(&self) -> bool {
+        !self.seeds.is_empty()
     }
 
     pub fn items(&self) -> &BTreeSet<Name> {
@@ -81,39 +84,45 @@ impl UnitSet {
     }
 
     pub fn len(&self) -> u64 {
-        self.seeds
-            .iter()
+        self.seeds()
             .map(|range| range.end - range.start)
             .fold(self.items.len() as u64, u64::saturating_add)
     }
 
-    /// The ranges that share a seed with `range`.
-    fn meeting(&self, range: &Range<u64>) -> &[Range<u64>] {
-        let first = self.seeds.partition_point(|own| own.end <= range.start);
-        &self.seeds[first..self.seeds.partition_point(|own| own.start < range.end).max(first)]
+    /// The start of the range that holds this seed.
+    fn start_of(&self, seed: u64) -> Option<u64> {
+        let (&start, &end) = self.seeds.range(..=seed).next_back()?;
+        (seed < end).then_some(start)
+    }
+
+    /// Its seeds in a range that is not empty.
+    fn within(&self, Range { start, end }: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+        let meeting = self.seeds.range(self.start_of(start).unwrap_or(start)..end);
+        meeting.map(move |(&from, &to)| from.max(start)..to.min(end))
     }
 
     pub fn contains(&self, id: &UnitId) -> bool {
         match id {
             UnitId::Item(item) => self.items.contains(item),
-            UnitId::Seed(seed) | UnitId::Repetition(seed) => {
-                !self.meeting(&(*seed..seed + 1)).is_empty()
-            }
+            UnitId::Seed(seed) | UnitId::Repetition(seed) => self.start_of(*seed).is_some(),
         }
     }
 
-    pub fn insert_range(&mut self, range: Range<u64>) {
+    pub fn insert_range(&mut self, mut range: Range<u64>) {
         if range.is_empty() {
             return;
         }
-        let first = self.seeds.partition_point(|own| own.end < range.start);
-        let end = self.seeds.partition_point(|own| own.start <= range.end);
-        if first == end {
-            return self.seeds.insert(first, range);
+        while let Some((&start, end)) = self.seeds.range_mut(..=range.end).next_back()
+            && *end >= range.start
+        {
+            range.end = range.end.max(*end);
+            if start <= range.start {
+                *end = range.end;
+                return;
+            }
+            self.seeds.remove(&start);
         }
-        self.seeds[first] =
-            range.start.min(self.seeds[first].start)..range.end.max(self.seeds[end - 1].end);
-        self.seeds.drain(first + 1..end);
+        self.seeds.insert(range.start, range.end);
     }
 
     pub fn insert_item(&mut self, item: Name) {
@@ -121,23 +130,23 @@ impl UnitSet {
     }
 
     pub fn add(&mut self, other: &Self) {
-        other.seeds.iter().for_each(|range| self.insert_range(range.clone()));
+        other.seeds().for_each(|range| self.insert_range(range));
         self.items.extend(other.items.iter().cloned());
     }
 
     pub fn common(&self, other: &Self) -> Self {
-        let cut = |range: &Range<u64>| {
-            let (start, end) = (range.start, range.end);
-            other.meeting(range).iter().map(move |met| met.start.max(start)..met.end.min(end))
-        };
-        Self { seeds: self.seeds.iter().flat_map(cut).collect(), items: &self.items & &other.items }
+        let seeds = self.seeds().flat_map(|range| other.within(range));
+        Self {
+            seeds: seeds.map(|range| (range.start, range.end)).collect(),
+            items: &self.items & &other.items,
+        }
     }
 
     pub fn minus(&self, other: &Self) -> Self {
         let mut left = Self { items: &self.items - &other.items, ..Self::default() };
-        for range in &self.seeds {
+        for range in self.seeds() {
             let mut start = range.start;
-            for met in other.meeting(range) {
+            for met in other.within(range.clone()) {
                 left.insert_range(start..met.start);
                 start = met.end;
             }
@@ -149,14 +158,14 @@ impl UnitSet {
 
 impl FromIterator<UnitId> for UnitSet {
     fn from_iter<I: IntoIterator<Item = UnitId>>(ids: I) -> Self {
-        let (mut seeds, mut items) = (Vec::new(), BTreeSet::new());
+        let (mut seeds, mut items) = (Vec::new(), Vec::new());
         for id in ids {
             match id {
-                UnitId::Item(item) => drop(items.insert(item)),
+                UnitId::Item(item) => items.push(item),
                 UnitId::Seed(seed) | UnitId::Repetition(seed) => seeds.push(seed..seed + 1),
             }
         }
-        Self { items, ..Self::ranges(seeds) }
+        Self { items: BTreeSet::from_iter(items), ..Self::ranges(seeds) }
     }
 }
 
@@ -164,7 +173,7 @@ impl FromIterator<UnitId> for UnitSet {
 impl fmt::Display for UnitSet {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         const SHOWN: usize = 3;
-        let ranges = self.seeds.iter().map(|range| match range.end - range.start {
+        let ranges = self.seeds().map(|range| match range.end - range.start {
             1 => (range.start.to_string(), 1),
             count => (format!("{} to {}", range.start, range.end - 1), count),
         });
@@ -218,7 +227,10 @@ mod tests {
             let plain = |ranges: &[Range<u64>]| ranges.iter().cloned().flatten().collect::<BTreeSet<u64>>();
             let set = |seeds: BTreeSet<u64>| seeds.into_iter().map(UnitId::Seed).collect::<UnitSet>();
             let (left, right) = (UnitSet::ranges(a.clone()), UnitSet::ranges(b.clone()));
-            prop_assert_eq!(plain(left.seeds()), plain(&a));
+            prop_assert_eq!(plain(&Vec::from_iter(left.seeds())), plain(&a));
+            prop_assert!(left.seeds().is_sorted_by(|low, high| low.end < high.start));
+            let held = (0..50).filter(|&seed| left.contains(&UnitId::Seed(seed)));
+            prop_assert_eq!(BTreeSet::from_iter(held), plain(&a));
             prop_assert_eq!(left.common(&right), set(&plain(&a) & &plain(&b)));
             prop_assert_eq!(left.minus(&right), set(&plain(&a) - &plain(&b)));
             let mut both = left;

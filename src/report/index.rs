@@ -92,7 +92,7 @@ fn row(listed: &Listed) -> Vec<Text> {
 fn space(name: &str, holdings: &[Holding]) -> Vec<Block> {
     let mut holders = IndexMap::<&str, Vec<_>>::new();
     for holding in holdings {
-        for range in coarse(holding.units.seeds()) {
+        for range in coarse(&Vec::from_iter(holding.units.seeds())) {
             holders.entry(&holding.holder).or_default().push((holding.tenure, range));
         }
     }
