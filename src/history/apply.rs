@@ -76,7 +76,10 @@ impl History {
                     let arm =
                         &current.study.arms[arm.ok_or("it names an arm that is not pinned")?];
                     let early = |limit: usize| {
-                        !units.common(&cohort.units.set(limit..cohort.units.count())).is_empty()
+                        // The rest of a listed cohort is large, and an honest record never needs it.
+                        let beyond = units.minus(&cohort.units.set(0..limit));
+                        let rest = || cohort.units.set(limit..cohort.units.count());
+                        !beyond.is_empty() && !beyond.common(&rest()).is_empty()
                     };
                     let fresh = arm.invocation().is_some() && arm.units_factor == 1;
                     require(

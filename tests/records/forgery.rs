@@ -229,3 +229,18 @@ fn reworded_prose_is_pointed_out() {
     forgery.verdict["hypotheses"]["ahead"]["reason"] = "It all but passed.".into();
     forgery.audit().exits(0).says("hypotheses.ahead.reason is worded differently now");
 }
+
+#[test]
+fn a_listed_seed_that_is_opened_before_the_gate_admits_it() {
+    let seeds = Vec::from_iter((0..48).map(|position| 2000 + position * 37 % 101));
+    let pilot = "[cohorts.pilot]\nrole = \"pilot\"\nseeds = { start = 1000, count = 16 }";
+    let study =
+        edited(&edited(STUDY, pilot, ""), "{ start = 2000, count = 48 }", &format!("{seeds:?}"));
+    let mut forgery = Forgery::of(Project::finished(&study), "s");
+    let first = forgery.log.iter_mut().find(|event| event["event"] == "attempts").unwrap();
+    let (_, handed) = first["arms"].as_object_mut().unwrap().iter_mut().next().unwrap();
+    let stretches = handed["seeds"].as_array_mut().unwrap();
+    stretches.push(json!({ "start": seeds[47], "count": 1 }));
+    stretches.sort_by_key(|stretch| stretch["start"].as_u64());
+    forgery.audit().exits(7).says("it opens units that the gate has not admitted");
+}
