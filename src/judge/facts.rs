@@ -2,6 +2,8 @@
 
 use std::ops::{ControlFlow, Range};
 
+use indexmap::{IndexMap, IndexSet};
+
 use super::{Data, Mismatch, Slot, Stratum, data::with_stratum, join::RowView};
 use crate::{
     number::counted,
@@ -66,7 +68,7 @@ impl Data<'_> {
 
     /// `seed 7: a.score = 3, b.score = 4`.
     fn describe(&self, row: &RowView, columns: &[usize]) -> String {
-        let mut values = indexmap::IndexSet::new();
+        let mut values = IndexSet::new();
         for &column in columns {
             let value =
                 crate::difference::brief(&crate::difference::json(&row.column(column).to_value()));
@@ -82,15 +84,14 @@ impl Data<'_> {
 
     /// The first of these units for which two arms that a rule joins do not have the same rows.
     pub fn mismatch(&self, units: Range<usize>) -> Option<Mismatch> {
-        let could_differ = |arm: &usize| {
-            !self.study.arms[*arm].reading.row_id.is_empty()
-                || self.tables.iter().any(|table| table.field(crate::record::ROW_COUNT).is_some())
-        };
+        let many_rows =
+            self.tables.iter().any(|table| table.field(crate::record::ROW_COUNT).is_some());
+        let could_differ =
+            |arm: &usize| many_rows || !self.study.arms[*arm].reading.row_id.is_empty();
         let joins = joins(self.study).into_iter();
-        let risky = joins.filter(|columns| {
-            self.study.arms_in(columns).iter().filter(|arm| could_differ(arm)).count() > 1
-        });
-        let found = risky.filter_map(|columns| {
+        let risky =
+            joins.filter(|(arms, _)| arms.iter().filter(|arm| could_differ(arm)).count() > 1);
+        let found = risky.filter_map(|(_, columns)| {
             self.join(&columns)
                 .each(units.clone(), &[], None, |_, _| ControlFlow::Continue(()))
                 .err()
@@ -121,15 +122,13 @@ impl Data<'_> {
     }
 }
 
-/// The columns of each statistic and fact, one list for each set of arms that they join.
-fn joins(study: &Study) -> Vec<Vec<usize>> {
-    let mut joins: Vec<Vec<usize>> = Vec::new();
+/// Each set of arms that a statistic or a fact joins, with the columns of the first that does.
+fn joins(study: &Study) -> IndexMap<Vec<usize>, Vec<usize>> {
+    let mut joins = IndexMap::new();
     let mut add = |gather: &dyn Fn(&mut Vec<usize>)| {
         let mut columns = Vec::new();
         gather(&mut columns);
-        if joins.iter().all(|known| study.arms_in(known) != study.arms_in(&columns)) {
-            joins.push(columns);
-        }
+        joins.entry(study.arms_in(&columns)).or_insert(columns);
     };
     let mut quantities: Vec<&Quantity> =
         study.estimates.iter().map(|estimate| &estimate.value).collect();
@@ -152,51 +151,6 @@ fn joins(study: &Study) -> Vec<Vec<usize>> {
 }
 
 impl Data<'_> {
-    /// Arms that seem to ignore their units, and pairs of arms that seem to be one. Neither says
-    /// which arm is ahead, so a pilot may show them.
-    pub fn oddities(&self) -> Vec<String> {
-        let mut found = indexmap::IndexSet::new();
-        let is_always = |columns: &[usize], test: &mut dyn FnMut(&RowView) -> bool| {
-            let (mut rows, mut always) = (0, true);
-            let searched = self.join(columns).each(0..self.units, &[], None, |row, _| {
-                (rows, always) = (rows + 1, test(row));
-                if always { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            });
-            searched.is_ok() && always && rows >= 3
-        };
-        let mut columns: Vec<usize> =
-            self.study.estimates.iter().flat_map(|estimate| estimate.columns()).collect();
-        columns.sort_unstable();
-        columns.dedup();
-        let metrics = columns.iter().filter_map(|&column| match &self.study.columns[column] {
-            Column::Metric { arm, name } => Some((column, &self.study.arms[*arm].name, name)),
-            Column::Attribute(_) => None,
-        });
-        let metrics: Vec<_> = metrics.collect();
-        let unit = self.study.unit_kind().key();
-        for (index, &(column, arm, name)) in metrics.iter().enumerate() {
-            let mut first = None;
-            let constant = is_always(&[column], &mut |row| {
-                let value = row.column(column).to_value();
-                *first.get_or_insert_with(|| value.clone()) == value
-            });
-            // A rate that is all 0 or all 1 is ordinary, and to say so would show the effect.
-            if constant && !matches!(first.and_then(|value| value.as_number()), Some(0.0 | 1.0)) {
-                found.insert(format!("Arm `{arm}` reports the same `{name}` for every {unit}; it may ignore its {unit}."));
-            }
-            for &(earlier, other, _) in
-                metrics[..index].iter().filter(|(.., metric)| *metric == name)
-            {
-                if is_always(&[earlier, column], &mut |row| {
-                    row.column(earlier) == row.column(column)
-                }) {
-                    found.insert(format!("Arms `{other}` and `{arm}` agree on `{name}` for every {unit}; they may be identical."));
-                }
-            }
-        }
-        found.into_iter().collect()
-    }
-
     /// The results that failed and were given `on_failure`'s scores.
     pub fn scored(&self) -> usize {
         let Data { study, results, units, .. } = *self;

@@ -55,7 +55,7 @@ pub struct Join<'a> {
 pub struct RowView<'j, 'a> {
     join: &'j Join<'a>,
     pub position: usize,
-    condition: usize,
+    pub condition: usize,
     /// Its place among the result's rows.
     offset: usize,
     rows: &'j [Option<(usize, usize)>],

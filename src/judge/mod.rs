@@ -10,6 +10,7 @@ mod hypothesis;
 mod join;
 mod levels;
 mod lookup;
+mod oddities;
 mod results;
 mod sample;
 

@@ -166,12 +166,14 @@ impl Study {
 
     /// The arms whose metrics these columns are, in order and once each.
     pub fn arms_in(&self, columns: &[usize]) -> Vec<usize> {
-        let reads = |arm: usize| {
-            columns.iter().any(
-                |&at| matches!(self.columns[at], Column::Metric { arm: own, .. } if own == arm),
-            )
-        };
-        (0..self.arms.len()).filter(|&arm| reads(arm)).collect()
+        let arms = columns.iter().filter_map(|&at| match self.columns[at] {
+            Column::Metric { arm, .. } => Some(arm),
+            Column::Attribute(_) => None,
+        });
+        let mut arms = Vec::from_iter(arms);
+        arms.sort_unstable();
+        arms.dedup();
+        arms
     }
 
     /// The units that the study reserves: its `[lease]`, and its cohorts that are not reused.

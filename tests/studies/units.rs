@@ -199,3 +199,34 @@ fn a_file_that_comes_after_the_freeze_is_external_and_must_be_whole() {
     );
     project.write("a.csv", format!("{whole}99,1\n")).run().exits(4).says("a.csv has changed");
 }
+
+#[test]
+fn only_arms_that_never_vary_or_never_differ_are_pointed_out() {
+    let project = Project::with(
+        r#"format = 1
+[arms]
+a.data = "a.csv"
+twin.data = "twin.csv"
+late.data = "late.csv"
+flat.data = "flat.csv"
+[cohorts.main]
+role = "confirm"
+[estimates.d]
+value = "mean(a.x + twin.x + late.x + flat.x)"
+"#,
+    );
+    let varied = [3.0, 1.0, 4.0, 1.0, 5.0];
+    let late = [3.0, 1.0, 4.0, 1.0, 6.0];
+    for (arm, x) in [("a", varied), ("twin", varied), ("late", late), ("flat", [2.0; 5])] {
+        project.write(&format!("{arm}.csv"), table(&[("x", x.to_vec())]));
+    }
+    let verdict = verdict(&project, 0);
+    let notes = verdict["notes"].as_array().unwrap().iter().map(|note| note.as_str().unwrap());
+    assert_eq!(
+        Vec::from_iter(notes.filter(|note| note.starts_with("Arm"))),
+        [
+            "Arms `a` and `twin` agree on `x` for every seed; they may be identical.",
+            "Arm `flat` reports the same `x` for every seed; it may ignore its seed.",
+        ]
+    );
+}
