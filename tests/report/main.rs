@@ -224,6 +224,17 @@ fn a_page_does_not_grow_with_its_cohort() {
 }
 
 #[test]
+fn a_plot_has_only_the_thresholds_nearest_the_target() {
+    let rule =
+        |at| format!("[hypotheses.over_{at}]\nprimary = false\npass = \"lower(gain) > {at}\"\n");
+    let project = Project::with(&format!("{STUDY}{}", String::from_iter((1..=40).map(rule))));
+    project.run().exits(0);
+    let page = page(&project, "html");
+    let drawn = (0..=40).filter(|at| page.contains(&format!(">threshold {at}<")));
+    assert_eq!(Vec::from_iter(drawn), Vec::from_iter(21..=28));
+}
+
+#[test]
 fn a_users_text_stays_text_in_markdown() {
     let texts = [
         MARKUP,

@@ -17,6 +17,9 @@ use crate::{
     study::{Estimate, Study},
 };
 
+/// More labels than this bury a plot.
+const MAX_THRESHOLDS: usize = 8;
+
 pub fn section(concluded: Concluded, state: State) -> Option<Section> {
     let Concluded { verdict, data, .. } = concluded;
     let (mut blocks, mut explained) = (Vec::new(), HashSet::new());
@@ -92,7 +95,7 @@ fn tone(Concluded { verdict, data, .. }: Concluded, index: usize) -> Tone {
     wording::tone(first.unwrap_or(Outcome::None))
 }
 
-/// The constants that `pass` rules hold this estimate against.
+/// The constants that `pass` rules hold this estimate against: of many, those nearest its target.
 pub fn thresholds(study: &Study, index: usize) -> Vec<Guide> {
     let checks = study.hypotheses.iter().flat_map(|hypothesis| hypothesis.pass.checks());
     let mut found = Vec::from_iter(checks.filter_map(|check| match &check.test {
@@ -108,6 +111,10 @@ pub fn thresholds(study: &Study, index: usize) -> Vec<Guide> {
     }));
     found.sort_by(f64::total_cmp);
     found.dedup();
+    let away = |at: &f64| (at - study.estimates[index].target.unwrap_or(0.0)).abs();
+    found.sort_by(|a, b| away(a).total_cmp(&away(b)));
+    found.truncate(MAX_THRESHOLDS);
+    found.sort_by(f64::total_cmp);
     let written =
         readable_apart(found.iter().copied().chain(study.estimates[index].target).collect());
     let guide =
