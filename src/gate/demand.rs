@@ -112,7 +112,7 @@ impl<'a> Demands<'a> {
         } else {
             1
         };
-        let levels = Levels::primary(study, contenders.max(1));
+        let levels = Levels::primary(study).among(contenders);
         let mut builder = Builder { confirm, pilot, stratum: Vec::new(), made: 0 };
         let members: Vec<_> = study.primaries().map(|h| builder.rule(h, &h.pass, levels)).collect();
         let mut demands = Self::Some { need: members.len(), members };

@@ -26,12 +26,10 @@ pub fn decide<'a>(evaluator: &Evaluator<'a>) -> Vec<Decision<'a>> {
     let study = evaluator.data.study;
     let holm = study.analysis.correction == Correction::Holm;
     let mut contenders = if holm { study.primaries().count() } else { 1 };
+    let primary = Levels::primary(study);
     let attempt = |hypothesis: &'a Hypothesis, contenders| {
-        let levels = if hypothesis.primary {
-            Levels::primary(study, contenders)
-        } else {
-            Levels::alone(study)
-        };
+        let levels =
+            if hypothesis.primary { primary.among(contenders) } else { Levels::alone(study) };
         Decision::new(evaluator, hypothesis, levels)
     };
     let mut decisions: Vec<_> =

@@ -19,13 +19,16 @@ impl Levels {
         Self { pass: alpha, fail: alpha }
     }
 
-    /// For a primary hypothesis, when `contenders` share α under Holm's correction. Any one of them
-    /// can fail the study, so they always share the α for that.
-    pub fn primary(study: &Study, contenders: usize) -> Self {
+    /// For a primary hypothesis. Any one of them can fail the study, so they share the α for that.
+    pub fn primary(study: &Study) -> Self {
         let can_fail =
             study.primaries().filter(|h| h.fail.as_ref().unwrap_or(&h.pass).has_claim()).count();
-        let Self { pass, fail } = Self::alone(study);
-        Self { pass: pass / contenders as f64, fail: fail / can_fail.max(1) as f64 }
+        Self::alone(study).split(1, can_fail)
+    }
+
+    /// When `contenders` share α under Holm's correction.
+    pub fn among(self, contenders: usize) -> Self {
+        self.split(contenders, 1)
     }
 
     /// For each member of an `and` or an `or`.
