@@ -171,7 +171,7 @@ impl Row {
         Some(self.0.remove(at).1)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&Name, &Value)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&Name, &Value)> + Clone {
         self.0.iter().map(|(name, value)| (name, value))
     }
 

@@ -11,10 +11,10 @@ use crate::{
     pins::hash_file,
     record::{Event, Role, Table},
     rows::read_units,
-    rules::{Comparison, Scalar},
+    rules::Scalar,
     store::reading,
     study::{OnFailure, Source, Study},
-    value::{Row, UnitId},
+    value::{Name, Row, UnitId},
 };
 
 /// What a file holds for the slots that are still pending.
@@ -50,24 +50,14 @@ impl Runner {
         let wanted = |id: &UnitId| results.place(study, index, id, 0).is_some();
         let units =
             read_units(&path, &reading(arm, &study.conditions[0]), study.unit_kind(), &wanted);
-        let mut units: HashMap<UnitId, Vec<Row>> =
-            units.map_err(|error| self.source.unreadable(error))?.into_iter().collect();
+        let units = units.map_err(|error| self.source.unreadable(error))?;
+        let mut filed = by_place(study, results, index, units);
         let (mut found, mut missing) = (Vec::new(), Vec::new());
         for place in pending {
-            let id = cohort.units.id(place.position);
-            let under = |row: &mut Row| {
-                let equal = |(name, value)| {
-                    row.get(name).map(Scalar::from)?.compare(Comparison::Equal, Scalar::from(value))
-                };
-                study.conditions[place.condition]
-                    .iter()
-                    .all(|(name, value)| equal((name.as_str(), value)) == Some(true))
-            };
-            let mut rows: Vec<Row> = units
-                .get_mut(&id)
-                .map_or_else(Vec::new, |rows| rows.extract_if(.., under).collect());
-            rows.shrink_to_fit();
-            if rows.is_empty() { missing.push(id) } else { found.push((place, rows)) }
+            match filed.remove(&place) {
+                Some(rows) => found.push((place, rows)),
+                None => missing.push(cohort.units.id(place.position)),
+            }
         }
         if !missing.is_empty() && (!arm.reference || (found.is_empty() && !copied)) {
             let what = match &missing[0] {
@@ -159,4 +149,25 @@ impl Runner {
         self.record.sync()?;
         stopper.map_or(Ok(()), |(_, error)| Err(error.help("mend the file and run again; only a study that has not opened its units may add `on_failure`")))
     }
+}
+
+/// An arm's rows by unit and condition, less those that the cohort has no place for.
+fn by_place(
+    study: &Study,
+    results: &Results,
+    arm: usize,
+    units: Vec<(UnitId, Vec<Row>)>,
+) -> HashMap<Place, Vec<Row>> {
+    let (mut filed, mut last) = (HashMap::with_capacity(units.len()), 0);
+    for (id, rows) in units {
+        for row in rows {
+            let value = |(name, _): (&Name, _)| row.get(name).map_or(Scalar::Unknown, Scalar::from);
+            let condition = study.condition_of(study.conditions[0].iter().map(value), last);
+            if let Some(place) = condition.and_then(|found| results.place(study, arm, &id, found)) {
+                last = place.condition;
+                filed.entry(place).or_insert_with(|| Vec::with_capacity(1)).push(row);
+            }
+        }
+    }
+    filed
 }

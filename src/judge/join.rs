@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     Data, Place, Slot, Stratum,
-    lookup::{Spot, Spots, key, narrowed},
+    lookup::{Spot, Spots, narrowed},
 };
 use crate::{
     rules::{Column, Comparison, RowExpr, Scalar},
@@ -190,7 +190,7 @@ impl<'a> Join<'a> {
             let [units, conditions] = self.candidates(units, stratum);
             return self.each_under(units.filter(kept), conditions, inside);
         };
-        let values = Vec::from_iter(stratum.iter().map(|(_, value)| key(value.into())));
+        let values = Vec::from_iter(stratum.iter().map(|(_, value)| Scalar::from(value).key()));
         let mut rows = vec![None; self.arms.len()];
         let _ = spots.get(&values).into_iter().flatten().try_for_each(|&spot| {
             let Spot { position, condition, offset, shape } = spot;
@@ -217,7 +217,7 @@ impl<'a> Join<'a> {
             let mut spots = Spots::default();
             let found = self.each_at(units.filter(kept), |row| {
                 let RowView { position, condition, offset, shape, .. } = *row;
-                let values = columns.iter().map(|&column| key(row.column(column))).collect();
+                let values = columns.iter().map(|&column| row.column(column).key()).collect();
                 spots.entry(values).or_default().push(Spot { position, condition, offset, shape });
                 ControlFlow::Continue(())
             });

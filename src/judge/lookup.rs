@@ -6,8 +6,6 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use compact_str::ToCompactString;
-
 use crate::{
     rules::{Column, Scalar},
     value::{Name, Value},
@@ -41,11 +39,6 @@ pub struct Lookup {
     rows: Arc<Mutex<HashMap<Joined, Found>>>,
 }
 
-/// Values that a rule takes for equal, such as `1` and `"1.0"`, share a key.
-pub fn key(value: Scalar) -> Name {
-    value.number().map_or_else(|| value.to_value(), Value::number).to_compact_string()
-}
-
 impl Lookup {
     /// The places among `values`, which are those of the attribute `name`, that may equal `value`.
     pub fn find<'v>(
@@ -58,12 +51,12 @@ impl Lookup {
         let index = attributes.entry(name.into()).or_insert_with(|| {
             let mut index = HashMap::<Name, Listed>::new();
             for (place, value) in values.enumerate() {
-                let listed = index.entry(key(value.map_or(Scalar::Unknown, Scalar::from)));
+                let listed = index.entry(value.map_or(Scalar::Unknown, Scalar::from).key());
                 Arc::make_mut(listed.or_default()).push(place);
             }
             index
         });
-        index.get(&key(value.into())).cloned().unwrap_or_default()
+        index.get(&Scalar::from(value).key()).cloned().unwrap_or_default()
     }
 
     /// What `find` makes of these complete units. Only the latest look's is kept.

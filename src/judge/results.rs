@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::lookup::Lookup;
 use crate::{
     record::{ROW_COUNT, Table},
-    rules::Comparison,
     study::{Cohort, OnFailure, Study},
     value::{Row, UnitId},
 };
@@ -85,14 +84,8 @@ pub fn recorded<'a>(
             lines = 0..0;
             return Some(Err(start));
         };
-        let matches = |&index: &usize| {
-            let mut values = study.conditions[index].iter().zip(&fields);
-            values.all(|((_, value), field)| {
-                table.get(start, *field).compare(Comparison::Equal, value.into()) == Some(true)
-            })
-        };
-        // Conditions mostly come in order.
-        let condition = (hint..study.conditions.len()).chain(0..hint).find(matches);
+        let condition =
+            study.condition_of(fields.iter().map(|field| table.get(start, *field)), hint);
         hint = condition.unwrap_or(hint);
         Some(Ok(Recorded { id, condition, rows: start..start + len }))
     })
@@ -154,7 +147,8 @@ impl Results {
     }
 
     pub fn fail(&mut self, study: &Study, arm: usize, id: &UnitId, condition: &Row) -> bool {
-        let condition = study.conditions.iter().position(|known| known == condition);
+        let mut like = study.conditions_like(condition.iter().map(|(_, value)| value.into()));
+        let condition = like.find(|&index| study.conditions[index] == *condition);
         let place = condition.and_then(|condition| self.place(study, arm, id, condition));
         place.is_some_and(|place| self.fill(place, Slot::Failed))
     }

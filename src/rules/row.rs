@@ -2,9 +2,11 @@
 
 use std::cmp::Ordering;
 
+use compact_str::ToCompactString;
+
 use crate::{
     stats::{Function, Operator},
-    value::{Value, text_as_number},
+    value::{Name, Value, text_as_number},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,6 +108,11 @@ impl Scalar<'_> {
             Self::Number(number) => Value::number(number),
             Self::Text(text) => text.into(),
         }
+    }
+
+    /// Values that a rule takes for equal, such as `1` and `"1.0"`, share a key.
+    pub fn key(self) -> Name {
+        self.number().map_or_else(|| self.to_value(), Value::number).to_compact_string()
     }
 
     pub fn compare(self, comparison: Comparison, other: Self) -> Option<bool> {

@@ -4,6 +4,7 @@ mod amend;
 mod arm;
 mod cohort;
 mod command;
+mod conditions;
 mod document;
 mod file;
 mod hypothesis;
@@ -13,7 +14,7 @@ mod review;
 mod units;
 mod validate;
 
-use std::time::Duration;
+use std::{sync::OnceLock, time::Duration};
 
 pub use amend::{Amendable, barred_changes};
 pub use arm::{Arm, Invocation, ReadingKeys, Source};
@@ -69,6 +70,7 @@ pub struct Study {
     pub floor: FloorKeys,
     pub budget: Budget,
     confirm: usize,
+    conditions_by_keys: OnceLock<conditions::ByKeys>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -7,6 +7,7 @@ use super::{
     StudyFile, Units,
     arm::Given,
     command,
+    conditions::combinations,
     file::{CohortKeys, Items, Names},
     hypothesis,
     validate::{check_names, check_settings},
@@ -14,11 +15,9 @@ use super::{
 use crate::{
     problem::Problem,
     record::{Listings, Role},
-    rules::{Column, Scope, is_identifier},
-    value::{Name, Row, UnitKind, Value, WALL_SECONDS},
+    rules::{Column, Scope},
+    value::{Name, UnitKind, WALL_SECONDS},
 };
-
-const MAX_CONDITIONS: usize = 100_000;
 
 impl Study {
     /// Checks everything that running or auditing the study relies on. [`Study::review`] then asks
@@ -30,7 +29,7 @@ impl Study {
         let arms =
             file.arms.iter().map(|(name, own)| Arm::resolve(&document, name, own, &file.run));
         let mut arms = arms.collect::<Result<Vec<_>, _>>()?;
-        let conditions = conditions(&document, &file)?;
+        let conditions = combinations(&document, &file)?;
         let condition_names: Vec<Name> =
             conditions[0].iter().map(|(name, _)| name.clone()).collect();
 
@@ -118,6 +117,7 @@ impl Study {
                 .map(|text| command::words(&document, &["run", "preflight"], text))
                 .collect::<Result<_, _>>()?,
             conditions,
+            conditions_by_keys: Default::default(),
             arms,
             cohorts,
             listings,
@@ -180,37 +180,6 @@ fn stated_kind(keys: &CohortKeys) -> Option<UnitKind> {
     seeds
         .or(keys.items.as_ref().map(|_| UnitKind::Item))
         .or(keys.count.map(|_| UnitKind::Repetition))
-}
-
-fn conditions(document: &Document, file: &StudyFile) -> Result<Vec<Row>, Problem> {
-    let mut combinations = vec![Row::default()];
-    // By name, since the order of keys is not part of the study's hash.
-    for (name, values) in
-        file.run.conditions.iter().flatten().collect::<std::collections::BTreeMap<_, _>>()
-    {
-        let fault = |message: &str| Err(document.at_key(&["run", "conditions", name], message));
-        let spelt: IndexSet<String> = values
-            .iter()
-            .map(|value| value.as_number().map_or(value.to_string(), |n| n.to_string()))
-            .collect();
-        if !is_identifier(name) {
-            return fault("a condition's name is made of letters, digits and `_`");
-        } else if values.is_empty() || spelt.len() < values.len() {
-            return fault("a condition needs one or more values, all different");
-        } else if combinations.len() * values.len() > MAX_CONDITIONS {
-            return fault("the limit is 100,000 combinations of conditions");
-        }
-        let with = |row: &Row, value: &Value| {
-            let mut row = row.clone();
-            row.set(name, value.clone());
-            row
-        };
-        combinations = combinations
-            .iter()
-            .flat_map(|row| values.iter().map(|value| with(row, value)))
-            .collect();
-    }
-    Ok(combinations)
 }
 
 fn confirm_index(document: &Document, file: &StudyFile) -> Result<usize, Problem> {

@@ -230,3 +230,17 @@ value = "mean(a.x + twin.x + late.x + flat.x)"
         ]
     );
 }
+
+#[test]
+fn a_files_rows_find_their_conditions_in_any_order_and_spelling() {
+    let study = edited(TWO_FILES, "row_id = \"q\"", "conditions = { q = [2, 0, 1, 7, 5] }");
+    let project = Project::with(&edited(&study, "mean(b.x - a.x)", "mean(b.x - a.x where q == 7)"));
+    let cells = || (0..20).flat_map(|seed| (0..9).map(move |q| (seed, q)));
+    let base: String = cells().map(|(seed, q)| format!("{seed},{q},{}\n", 100 * q)).collect();
+    let lifted = cells().rev().map(|(seed, q)| format!("{seed},{q}.0,{}\n", 101 * q + seed));
+    project
+        .write("a.csv", format!("seed,q,x\n{base}"))
+        .write("b.csv", format!("seed,q,x\n{}", String::from_iter(lifted)));
+    assert_near(&verdict(&project, 0)["estimates"]["d"]["value"], 7.0 + 9.5, 1e-12);
+    project.foreword("audit").exits(0);
+}
