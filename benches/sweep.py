@@ -1,5 +1,6 @@
 """Every command and feature at one size and at ten times that, to catch what outgrows its job."""
 
+import random
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -54,6 +55,15 @@ def running(name: str, noun: str, size: int, text: Callable[[int], str]) -> Case
     return Case(name, noun, size, lambda lab, n: lab.fresh_run(lab.draft("sweep", text(n))))
 
 
+def reading(words: list[str], name: str, noun: str, size: int, text: Callable[[int], str]) -> Case:
+    """A command on a finished study: it runs no arm, whose cost could hide foreword's own."""
+
+    def task(lab: Lab, n: int) -> Task:
+        return lab.command(lab.finished(f"shape-{name}-{n}", text(n)), *words)
+
+    return Case(f"{words[0]}-{name}", noun, size, task)
+
+
 def data(lab: Lab, n: int, text: str, rows: int = 1) -> Path:
     return lab.draft(f"data-{n}x{rows}", text, lambda root: write_data(root, n, rows, 2 * n))
 
@@ -93,6 +103,26 @@ def items(keys: str, rule: str, lab: Lab, n: int) -> Task:
 def row_strata(lab: Lab, n: int) -> Task:
     text = study(50, 'row_id = "row"', arms=DATA_ARMS, rule="every(row, lower(gain) > 0)", target=2)
     return lab.fresh_run(data(lab, 50, text, n))
+
+
+def scattered(n: int) -> str:
+    return study(n, WORKER, cohort=f"seeds = {random.Random(0).sample(range(2**32), n)}")
+
+
+def data_conditions(lab: Lab, n: int) -> Task:
+    text = study(50, f"conditions = {{ row = {list(range(n))} }}", arms=DATA_ARMS, target=2)
+    return lab.fresh_run(data(lab, 50, text, n))
+
+
+def metrics(lab: Lab, n: int) -> Task:
+    def write(root: Path) -> None:
+        for shift, arm in enumerate("ab"):
+            draw = random.Random(shift).random
+            table = ([seed, *(shift + draw() for _ in range(n + 1))] for seed in range(100))
+            write_table(root / f"{arm}.csv", ["seed", "score", *(f"m{i}" for i in range(n))], table)
+
+    more = "".join(f'[estimates.e{i}]\nvalue = "mean(b.m{i} - a.m{i})"\n' for i in range(n))
+    return lab.fresh_run(lab.draft(f"metrics-{n}", study(100, arms=DATA_ARMS, more=more), write))
 
 
 def conditions(n: int, rule: str = "lower(gain) > 0") -> str:
@@ -205,6 +235,19 @@ def cases() -> list[Case]:
     validity = '[validity]\nsane = "all(a.score >= 0)"\nsame = "identical(a, b, seed)"'
     of_study = [["audit"], ["check"], ["status"], ["report", STUDY], ["run", STUDY]]
     of_project = [["audit"], ["check"], ["status"], ["report"], ["seeds"], ["seeds", "next", "9"]]
+    shapes: list[tuple[str, str, int, Callable[[int], str]]] = [
+        ("arms", "arms", 90, arms),
+        ("seed-list", "scattered seeds", 30_000, scattered),
+        ("conditions", "conditions", 1000, conditions),
+        ("hypotheses", "hypotheses", 300, hypotheses),
+        ("estimates", "estimates", 90, estimates),
+        ("strata", "strata", 100, partial(conditions, rule=every_task)),
+        ("looks", "looks", 10, lambda n: looks(n, 20_000)),
+        ("drops", "units", 30_000, partial(failing, "{ drop = 0.02 }")),
+        ("scored", "units", 30_000, partial(failing, "{ score = { score = 0 } }")),
+        ("pilot", "pilot units", 30_000, lambda n: study(100, WORKER, pilot=n)),
+        ("batches", "batches", 500, lambda n: study(n, f"{BATCH}\nbatch_size = 1")),
+    ]
     return [
         running("mode-unit", "units", 200, lambda n: study(n, UNIT)),
         running("mode-worker", "units", 20_000, lambda n: study(n, WORKER)),
@@ -213,15 +256,10 @@ def cases() -> list[Case]:
             "mode-batches", "batches", 50, lambda n: study(10 * n, f"{BATCH}\nbatch_size = 10")
         ),
         running("pilot", "pilot units", 10_000, lambda n: study(100, WORKER, pilot=n)),
-        running(
-            "seed-list",
-            "scattered seeds",
-            10_000,
-            lambda n: study(
-                n, WORKER, cohort=f"seeds = {[i * 7919 % 1_000_003 for i in range(n)]}"
-            ),
-        ),
+        running("seed-list", "scattered seeds", 10_000, scattered),
         running("conditions", "conditions", 300, conditions),
+        Case("data-metrics", "columns", 90, metrics),
+        Case("data-conditions", "conditions", 300, data_conditions),
         running("strata-conditions", "strata", 100, partial(conditions, rule=every_task)),
         Case("strata-items", "strata", 100, partial(items, "", "every(group, lower(gain) > 0)")),
         Case("strata-rows", "strata", 100, row_strata),
@@ -234,6 +272,7 @@ def cases() -> list[Case]:
         running("estimates", "estimates", 90, estimates),
         running("hypotheses", "hypotheses", 30, hypotheses),
         running("arms", "arms", 30, arms),
+        *(reading(words, *shape) for words in [["audit"], ["report", STUDY]] for shape in shapes),
         *(
             Case(f"auto-{name}", "units", 10_000, partial(statistic, name, "auto", 1))
             for name in STATISTICS

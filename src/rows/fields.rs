@@ -1,6 +1,6 @@
 //! The fields to take from each row, and how a file's names are matched with them.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashSet};
 
 use super::{MAX_LINE_BYTES, MAX_OTHER_BYTES, Reading, error::Cause, scan::Record};
 use crate::value::{Name, UnitKind, Value};
@@ -92,6 +92,13 @@ impl<'a> Fields<'a> {
 
     pub fn is_asked(&self, name: &str) -> bool {
         self.list.iter().any(|field| field.name == name)
+    }
+
+    /// How many of the fields are among these names, in any letter case.
+    pub fn named_in<'n>(&self, names: impl Iterator<Item = &'n str>) -> usize {
+        let folded = |name: &str| Name::from_str_to_lowercase(name.trim());
+        let names: HashSet<Name> = names.map(folded).collect();
+        self.list.iter().filter(|field| names.contains(&folded(&field.name))).count()
     }
 
     pub fn needs(&self, field: &Field) -> bool {

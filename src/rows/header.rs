@@ -40,9 +40,7 @@ pub(super) fn likely_line<'a>(head: &'a [u8], fields: &Fields) -> Option<&'a [u8
         |line: &'a [u8]| line.strip_prefix(b"#").map_or(line, <[u8]>::trim_ascii_start);
     let rank = |line: &'a [u8]| {
         let text = String::from_utf8_lossy(uncommented(line));
-        let is_named =
-            |field: &str| text.split([',', ';', '\t', '|', '"']).any(|name| alike(name, field));
-        let named = fields.list.iter().filter(|field| is_named(&field.name)).count();
+        let named = fields.named_in(text.split([',', ';', '\t', '|', '"']));
         (named > 0).then_some(Reverse((named, !line.starts_with(b"#"))))
     };
     let lines = head.split_inclusive(|&byte| byte == b'\n').take(HEAD_RECORDS);
@@ -76,8 +74,7 @@ pub(super) fn position(records: &[ByteRecord], fields: &Fields) -> Option<usize>
 
     let rank = |(at, record): &(usize, &ByteRecord)| {
         let names = names(record);
-        let is_named = |field: &str| names.iter().any(|name| alike(name, field));
-        let named = fields.list.iter().filter(|field| is_named(&field.name)).count();
+        let named = fields.named_in(names.iter().map(Name::as_str));
         let is_setting = named > 0 && names.iter().any(|name| name.parse::<f64>().is_ok());
         // A header may lack one name, as R's lacks that of the row names.
         let is_title = filled(record) < usual_width.min(2) || filled(record) + 1 < usual_width;
