@@ -108,7 +108,7 @@ impl Runner {
                         Slot::Rows { table: 0, start, len: rows.len() as u32 }
                     }
                 };
-                results.fill(place, slot);
+                results.fill(study, place, slot);
             }
         }
         Ok(Some((results, vec![table])))

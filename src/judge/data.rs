@@ -6,7 +6,7 @@ use super::{Results, join::RowView};
 use crate::{
     record::Table,
     rules::{Column, Rule, Scalar},
-    study::{Cohort, OnFailure, Study},
+    study::{Cohort, Study},
     value::Value,
 };
 
@@ -32,12 +32,7 @@ impl<'a> Data<'a> {
     }
 
     pub fn dropped(&self) -> Vec<usize> {
-        if self.study.arms.iter().all(|arm| !matches!(arm.on_failure, OnFailure::Drop(_))) {
-            return Vec::new();
-        }
-        (0..self.units)
-            .filter(|&unit| self.results.drop_limit(self.study, unit).is_some())
-            .collect()
+        (0..self.units).filter(|&unit| self.results.drop_limit(unit).is_some()).collect()
     }
 
     /// The values that an attribute takes for the arms that `rule` reads, in order. `true` with them

@@ -30,7 +30,7 @@ impl Data<'_> {
                 || study.conditions[0].get(name).is_some()
         };
         let mut fields = BTreeMap::<Name, Vec<f64>>::new();
-        let kept = (0..self.units).filter(|&unit| self.results.drop_limit(study, unit).is_none());
+        let kept = (0..self.units).filter(|&unit| self.results.drop_limit(unit).is_none());
         for place in kept.flat_map(|unit| self.results.places(study, index, unit)) {
             let (table, rows) = self.results.slot(place).rows().unwrap_or_default();
             for row in rows.map(|row| self.tables[table].row(row)) {

@@ -104,7 +104,7 @@ impl Data<'_> {
         let facts = self.study.validity.iter().flat_map(|invariant| invariant.rule.invariants());
         let broken =
             facts.filter_map(|fact| Some(self.search(fact, units.clone(), &[]).witness?.0));
-        let limit = |unit: usize| self.results.drop_limit(self.study, unit);
+        let limit = |unit: usize| self.results.drop_limit(unit);
         // Counting drops reads the whole prefix, so it waits for a new one.
         let overrun = units.clone().any(|unit| limit(unit).is_some()).then(|| {
             let mut strictest = f64::INFINITY;

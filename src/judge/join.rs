@@ -171,9 +171,8 @@ impl<'a> Join<'a> {
         filter: Option<&RowExpr>,
         mut visit: impl FnMut(&RowView, bool) -> ControlFlow<()>,
     ) -> Result<(), Mismatch> {
-        let Data { study, results, .. } = self.data;
-        let drops = study.arms.iter().any(|arm| matches!(arm.on_failure, OnFailure::Drop(_)));
-        let kept = |unit: &usize| !drops || results.drop_limit(study, *unit).is_none();
+        let results = self.data.results;
+        let kept = |unit: &usize| results.drop_limit(*unit).is_none();
         let mut inside = |row: &RowView| {
             if !stratum.iter().all(|fixed| row.is_in(fixed)) {
                 return ControlFlow::Continue(());

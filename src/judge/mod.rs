@@ -182,10 +182,8 @@ fn validity_checks(evaluator: &Evaluator, units: usize) -> IndexMap<String, Vali
         );
     };
     let dropped = evaluator.dropped();
-    if let Some(limit) = dropped
-        .iter()
-        .filter_map(|&unit| data.results.drop_limit(data.study, unit))
-        .reduce(f64::min)
+    if let Some(limit) =
+        dropped.iter().filter_map(|&unit| data.results.drop_limit(unit)).reduce(f64::min)
     {
         let observed = format!("{} of {}", dropped.len(), counted(units, "unit"));
         let within = dropped.len() as f64 / units as f64 <= limit;

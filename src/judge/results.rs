@@ -1,6 +1,6 @@
 //! Which rows answer which unit.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use super::lookup::Lookup;
 use crate::{
@@ -51,6 +51,8 @@ pub struct Results {
     conditions: usize,
     /// By arm, then by position and condition. They grow as results come.
     slots: Vec<Vec<Slot>>,
+    /// The dropped units, each with the strictest share among the arms that drop it.
+    drops: BTreeMap<usize, f64>,
     /// The positions known to be complete.
     prefix: usize,
     pub(super) lookup: Lookup,
@@ -99,6 +101,7 @@ impl Results {
             cohort,
             conditions: study.conditions.len(),
             slots,
+            drops: BTreeMap::new(),
             prefix: 0,
             lookup: Lookup::default(),
         }
@@ -121,17 +124,21 @@ impl Results {
     }
 
     /// Fills a pending slot. The first result stands, so this is false if there is one already.
-    pub fn fill(&mut self, place: Place, slot: Slot) -> bool {
+    pub fn fill(&mut self, study: &Study, place: Place, slot: Slot) -> bool {
         let (slots, index) =
             (&mut self.slots[place.arm], place.position * self.conditions + place.condition);
         if slots.len() <= index {
             slots.resize(index + 1, Slot::Pending);
         }
-        let pending = slots[index] == Slot::Pending;
-        if pending {
-            slots[index] = slot;
+        if slots[index] != Slot::Pending {
+            return false;
         }
-        pending
+        slots[index] = slot;
+        if let (Slot::Failed, &OnFailure::Drop(share)) = (slot, &study.arms[place.arm].on_failure) {
+            let strictest = self.drops.entry(self.owner(study, place)).or_insert(share);
+            *strictest = strictest.min(share);
+        }
+        true
     }
 
     /// Gives a result of the table numbered `table` its slot; false if it has none, or that is full.
@@ -143,14 +150,14 @@ impl Results {
         };
         let place =
             result.condition.and_then(|condition| self.place(study, arm, &result.id, condition));
-        place.is_some_and(|place| self.fill(place, slot))
+        place.is_some_and(|place| self.fill(study, place, slot))
     }
 
     pub fn fail(&mut self, study: &Study, arm: usize, id: &UnitId, condition: &Row) -> bool {
         let mut like = study.conditions_like(condition.iter().map(|(_, value)| value.into()));
         let condition = like.find(|&index| study.conditions[index] == *condition);
         let place = condition.and_then(|condition| self.place(study, arm, id, condition));
-        place.is_some_and(|place| self.fill(place, Slot::Failed))
+        place.is_some_and(|place| self.fill(study, place, Slot::Failed))
     }
 
     /// A unit's own position, and then those of the extra units that go with it. Each unit has its
@@ -196,15 +203,8 @@ impl Results {
     }
 
     /// The strictest share among the arms that drop this unit, if any does.
-    pub fn drop_limit(&self, study: &Study, unit: usize) -> Option<f64> {
-        let limit = |&arm: &usize| match study.arms[arm].on_failure {
-            OnFailure::Drop(share) => self
-                .places(study, arm, unit)
-                .any(|place| self.slot(place) == Slot::Failed)
-                .then_some(share),
-            _ => None,
-        };
-        self.arms.iter().filter_map(limit).reduce(f64::min)
+    pub fn drop_limit(&self, unit: usize) -> Option<f64> {
+        self.drops.get(&unit).copied()
     }
 
     /// The units in the longest run of complete groups from the start of the cohort. Only a prefix

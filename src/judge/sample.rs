@@ -254,7 +254,7 @@ impl Sampler<'_> {
         let Data { study, results, units, .. } = self.data;
         let mut columns = Vec::new();
         covariate.columns(&mut columns);
-        let kept = || (0..units).filter(|&unit| results.drop_limit(study, unit).is_none());
+        let kept = || (0..units).filter(|&unit| results.drop_limit(unit).is_none());
         let cheap = study.arms_in(&columns).first().copied().filter(|_| extra_units);
         let extra = cheap.into_iter().flat_map(|arm| {
             kept().flat_map(move |unit| results.positions(study, arm, unit).skip(1))

@@ -65,6 +65,16 @@ fn a_failure_may_drop_its_unit_from_every_arm_up_to_a_share() {
 }
 
 #[test]
+fn a_unit_that_two_arms_drop_is_held_to_the_stricter_share() {
+    for (a, b, exit) in [(0.25, 0.3, 0), (0.25, 0.2, 5), (0.2, 0.25, 5)] {
+        let project = Project::scripted(4, "[ $seed = 3 ] && exit 1; row")
+            .changing("[arms.a]", &format!("[arms.a]\non_failure = {{ drop = {a} }}"))
+            .changing("[arms.b]", &format!("[arms.b]\non_failure = {{ drop = {b} }}"));
+        assert_eq!(project.run().exits(exit).json()["units"]["dropped"], 1);
+    }
+}
+
+#[test]
 fn a_command_that_cannot_start_is_never_scored() {
     for value in ["b.score - a.score", "b.cpu_seconds - a.cpu_seconds"] {
         let metric = if value.contains("score") { "score" } else { "cpu_seconds" };
