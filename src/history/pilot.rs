@@ -1,5 +1,6 @@
 //! Gathering the recorded results that still speak for today's arms.
 
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::{Content, Current, History, usable::fault_finder};
@@ -63,7 +64,7 @@ impl History {
             .filter(|pilot| pilot.units.kind() == study.unit_kind())?
             .clone();
         template.cluster = study.confirm().cluster.clone();
-        let mut units = IndexMap::new();
+        let mut units = IndexMap::with_hasher(RandomState::default());
         let earlier = self.pilots.iter().filter(|pilot| pilot.units.kind() == study.unit_kind());
         let mut present = 0;
         for (index, pilot) in study.pilots().chain(earlier).enumerate() {
@@ -81,7 +82,7 @@ impl History {
             all.cohort.units.position(id).is_some_and(|position| all.is_complete(study, position))
         };
         units.keys().take(present).all(complete).then_some(())?;
-        if present > 0 && units.keys().all(complete) {
+        if present > 0 && units.keys().skip(present).all(complete) {
             return Some(all);
         }
         units.retain(|id, _| complete(id));

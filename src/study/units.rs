@@ -1,6 +1,8 @@
 //! The units of a cohort, in order.
 
-use std::{collections::HashMap, ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc};
+
+use foldhash::{HashMap, HashMapExt};
 
 use crate::{
     lease::UnitSet,
