@@ -11,6 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import commands
+import features
 from lab import HERE, Lab
 from races import race_all
 from sweep import sweep_all
@@ -47,7 +49,8 @@ def main() -> int:
     load, pattern = os.getloadavg()[0], re.compile(options.filter)
     met = race_all(lab, kernel, lambda name: bool(pattern.search(f"peers/{name}")))
     print()
-    linear = sweep_all(lab, lambda name: bool(pattern.search(f"sweep/{name}")))
+    cases = [*features.cases(), *commands.cases()]
+    linear = sweep_all(lab, [case for case in cases if pattern.search(f"sweep/{case.name}")])
     print(
         f"\n{os.cpu_count()} cores; load average {load:.1f} before, {os.getloadavg()[0]:.1f} after."
     )
