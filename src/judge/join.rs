@@ -94,7 +94,11 @@ impl<'a> Data<'a> {
                         }
                         _ => Scalar::Unknown,
                     };
-                    Access::Metric { member, metric, fields: fields(&metric.field), scored }
+                    let mut fields = vec![None; self.tables.len()];
+                    for &table in &self.results.tables[*arm] {
+                        fields[table] = self.tables[table].field(&metric.field);
+                    }
+                    Access::Metric { member, metric, fields, scored }
                 }
                 Column::Attribute(name) if arms.iter().any(|&arm| has_id(arm, name)) => {
                     let members =

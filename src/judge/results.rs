@@ -51,6 +51,8 @@ pub struct Results {
     conditions: usize,
     /// By arm, then by position and condition. They grow as results come.
     slots: Vec<Vec<Slot>>,
+    /// By arm, the tables that its slots point into.
+    pub(super) tables: Vec<Vec<usize>>,
     /// The dropped units, each with the strictest share among the arms that drop it.
     drops: BTreeMap<usize, f64>,
     /// The positions known to be complete.
@@ -101,6 +103,7 @@ impl Results {
             cohort,
             conditions: study.conditions.len(),
             slots,
+            tables: vec![Vec::new(); study.arms.len()],
             drops: BTreeMap::new(),
             prefix: 0,
             lookup: Lookup::default(),
@@ -134,6 +137,11 @@ impl Results {
             return false;
         }
         slots[index] = slot;
+        if let Some((table, _)) = slot.rows()
+            && !self.tables[place.arm].contains(&table)
+        {
+            self.tables[place.arm].push(table);
+        }
         if let (Slot::Failed, &OnFailure::Drop(share)) = (slot, &study.arms[place.arm].on_failure) {
             let strictest = self.drops.entry(self.owner(study, place)).or_insert(share);
             *strictest = strictest.min(share);
