@@ -15,7 +15,7 @@ INCOMPLETE = (6,)
 
 def drafting(arguments: list[str], lab: Lab, n: int) -> Task:
     tune = f'[cohorts.trial]\nrole = "tune"\nseeds = {{ start = {2 * n}, count = {n} }}'
-    root = lab.draft("sweep", study(n, WORKER, pilot=n, more=tune))
+    root = lab.draft(f"sweep-{n}", study(n, WORKER, pilot=n, more=tune))
     return replace(lab.fresh_run(root), argv=[lab.binary, *arguments])
 
 
@@ -64,7 +64,7 @@ def replay(lab: Lab, n: int) -> Task:
 
 
 def through_agents(lab: Lab, n: int) -> Task:
-    task = lab.fresh_run(lab.draft("sweep", study(n, WORKER)))
+    task = lab.fresh_run(lab.draft(f"sweep-{n}", study(n, WORKER)))
     return replace(task, argv=[*task.argv, "--on", "env"])
 
 

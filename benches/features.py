@@ -29,7 +29,7 @@ STATISTICS = {
 
 
 def running(name: str, noun: str, size: int, text: Callable[[int], str]) -> Case:
-    return Case(name, noun, size, lambda lab, n: lab.fresh_run(lab.draft("sweep", text(n))))
+    return Case(name, noun, size, lambda lab, n: lab.fresh_run(lab.draft(f"sweep-{n}", text(n))))
 
 
 def reading(words: list[str], name: str, noun: str, size: int, text: Callable[[int], str]) -> Case:

@@ -1,5 +1,6 @@
 """Each case at one size and at ten times that, to catch what outgrows its job."""
 
+import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from measure import Task, peak_megabytes, print_header, print_row, seconds, time
 
 # Ten times the job, with room for a sort's logarithm and for falling out of a cache.
 MOST_GROWTH = 15
+ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -20,15 +22,15 @@ class Case:
 
 
 def sweep_one(lab: Lab, case: Case) -> bool:
-    """Growth is judged by CPU time, which other load on the machine disturbs least."""
-    cpus, peaks, cells = [], [], []
-    for size in [case.size, 10 * case.size]:
-        task = case.task(lab, size)
-        peaks.append(peak_megabytes(task))
-        timing = min((timed(task) for _ in range(2)), key=lambda timing: timing.cpu)
-        cpus.append(timing.cpu)
-        cells.append(f"{seconds(timing.wall)}, {peaks[-1]:.0f} MB")
-    growths = [large / small for small, large in [cpus, peaks]]
+    """Growth is judged by CPU time, and the sizes take turns: other load disturbs that least."""
+    tasks = [case.task(lab, size) for size in [case.size, 10 * case.size]]
+    # This round also warms the caches.
+    peaks = [peak_megabytes(task) for task in tasks]
+    rounds = [[timed(task) for task in tasks] for _ in range(ROUNDS)]
+    walls = [statistics.median(turn[side].wall for turn in rounds) for side in range(2)]
+    cells = [f"{seconds(wall)}, {peak:.0f} MB" for wall, peak in zip(walls, peaks, strict=True)]
+    cpu_growth = statistics.median(large.cpu / small.cpu for small, large in rounds)
+    growths = [cpu_growth, peaks[1] / peaks[0]]
     flagged = [f"{g:.1f}×" if g <= MOST_GROWTH else f"**{g:.1f}×**" for g in growths]
     print_row(f"`{case.name}`", f"{case.size:,} {case.noun}", *cells, *flagged)
     return max(growths) <= MOST_GROWTH
