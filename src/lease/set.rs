@@ -59,18 +59,11 @@ impl UnitSet {
     }
 
     pub fn ranges(ranges: impl IntoIterator<Item = Range<u64>>) -> Self {
-        let mut ranges: Vec<_> = ranges.into_iter().filter(|range| !range.is_empty()).collect();
+        let mut ranges: Vec<_> = ranges.into_iter().collect();
         ranges.sort_by_key(|range| range.start);
-        ranges.dedup_by(|next, last| {
-            let joins = next.start <= last.end;
-            if joins {
-                last.end = last.end.max(next.end);
-            }
-            joins
-        });
-        // A tree built whole needs no search for each range.
-        let seeds = ranges.into_iter().map(|range| (range.start, range.end)).collect();
-        Self { seeds, ..Self::default() }
+        let mut set = Self::default();
+        ranges.into_iter().for_each(|range| set.insert_range(range));
+        set
     }
 
     /// Ascending.
@@ -137,11 +130,7 @@ impl UnitSet {
     }
 
     pub fn add(&mut self, other: &Self) {
-        if self.seeds.is_empty() {
-            self.seeds = other.seeds.clone();
-        } else {
-            other.seeds().for_each(|range| self.insert_range(range));
-        }
+        other.seeds().for_each(|range| self.insert_range(range));
         self.items.extend(other.items.iter().cloned());
     }
 
