@@ -96,7 +96,6 @@ impl<'a> Fields<'a> {
 
     /// How many of the fields are among these names, in any letter case.
     pub fn named_in<'n>(&self, names: impl Iterator<Item = &'n str>) -> usize {
-        let folded = |name: &str| Name::from_str_to_lowercase(name.trim());
         let names: HashSet<Name> = names.map(folded).collect();
         self.list.iter().filter(|field| names.contains(&folded(&field.name))).count()
     }
@@ -154,10 +153,9 @@ impl<'a> Fields<'a> {
 
 /// Whether two names differ at most in letter case and padding.
 pub(super) fn alike(a: &str, b: &str) -> bool {
-    let (a, b) = (a.trim(), b.trim());
-    if a.is_ascii() || b.is_ascii() {
-        a.eq_ignore_ascii_case(b)
-    } else {
-        a.to_lowercase() == b.to_lowercase()
-    }
+    folded(a) == folded(b)
+}
+
+fn folded(name: &str) -> Name {
+    Name::from_str_to_lowercase(name.trim())
 }
