@@ -48,11 +48,20 @@ def changing(source: Callable[[Lab, int], Path], arguments: list[str], lab: Lab,
     def reset() -> None:
         shutil.rmtree(root, ignore_errors=True)
         shutil.copytree(original, root)
-        if arguments[0] == "amend":
-            text = (root / STUDY).read_text()
-            (root / STUDY).write_text(text.replace("[run]", "[run]\nretries = 1"))
 
     return replace(lab.command(root, *arguments), reset=reset)
+
+
+def edited(lab: Lab, n: int) -> Path:
+    """A halted run whose study awaits an amendment."""
+    original = halted(lab, n)
+
+    def make(root: Path) -> None:
+        shutil.copytree(original, root, dirs_exist_ok=True)
+        text = (root / STUDY).read_text()
+        (root / STUDY).write_text(text.replace("[run]", "[run]\nretries = 1"))
+
+    return lab.kept(f"edited-{n}", make)
 
 
 def resume(lab: Lab, n: int) -> Task:
@@ -134,7 +143,7 @@ def cases() -> list[Case]:
         Case("agents", "units", 20_000, through_agents),
         Case("halted-status", "units", 20_000, partial(reading, halted, ["status", STUDY])),
         Case("resume", "units", 20_000, resume),
-        Case("amend", "units", 20_000, partial(changing, halted, ["amend", *reason])),
+        Case("amend", "units", 20_000, partial(changing, edited, ["amend", *reason])),
         Case("stop", "units", 20_000, partial(changing, halted, ["stop", *reason])),
         Case("withdraw", "rows", 100_000, partial(changing, finished, ["withdraw", *reason])),
         Case("replay", "units", 5000, replay),
